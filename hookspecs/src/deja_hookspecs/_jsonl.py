@@ -24,6 +24,11 @@ MALFORMED = (AttributeError, LookupError, TypeError, ValueError, RecursionError)
 
 _FLUSH_CHARACTERS = 8 << 20
 _CHECKED_BYTES = 4 << 20
+# Small enough to stay in the processor's cache, and to need no fresh memory from the system.
+_PIECE_BYTES = 64 << 10
+_NEWLINE = ord("\n")
+# A title and a remote URL can hold secrets. The store keeps their redacted forms.
+_UNKEPT_FACTS = {"title": None, "remote": None}
 
 #: Each session's next position, and the folder that its relative paths start from there.
 _Places = dict[str, tuple[int, str | None]]
@@ -68,14 +73,16 @@ class JsonlReader:
             mark = self._mark(offset)
             while line := file.readline(MAX_LINE_BYTES):
                 offset += len(line)
-                if len(line) == MAX_LINE_BYTES and not line.endswith(b"\n"):
+                ended = line[-1] == _NEWLINE
+                if not ended and len(line) == MAX_LINE_BYTES:
                     self.skip("oversized")
                     while line and not line.endswith(b"\n"):
                         line = file.readline(1 << 20)
                         offset += len(line)
+                    ended = bool(line)
                 else:
                     self._read_line(line)
-                if line.endswith(b"\n") and transcript.settled:
+                if ended and transcript.settled:
                     mark = self._mark(offset)
                 if transcript.buffered > _FLUSH_CHARACTERS:
                     yield from transcript.flush(final=False)
@@ -99,8 +106,10 @@ class JsonlReader:
             self.skip("malformed")
 
     def _mark(self, offset: int) -> tuple[int, _Places, dict[str, Any], dict[str, int]]:
-        positions = {name: (log.position, log.session.cwd) for name, log in self.transcript.logs.items()}
-        return offset, positions, dict(self.state), dict(self.transcript.skipped)
+        positions = {}
+        for name, log in self.transcript.logs.items():
+            positions[name] = log.position, log.session.cwd
+        return offset, positions, {**self.state}, {**self.transcript.skipped}
 
     def _cursor(
         self,
@@ -112,8 +121,7 @@ class JsonlReader:
         skipped: dict[str, int],
     ) -> Cursor:
         logs = self.transcript.logs
-        # A title and a remote URL can hold secrets. The store keeps their redacted forms.
-        facts = {name: asdict(logs[name].session) | {"title": None, "remote": None} for name in positions}
+        facts = {name: asdict(logs[name].session, recurse=False) | _UNKEPT_FACTS for name in positions}
         return {
             "size": size,
             "offset": offset,
@@ -141,7 +149,8 @@ class JsonlReader:
 
 def _check(file: BinaryIO, size: int) -> int:
     """A checksum of the first `size` bytes. Of a long file only both ends count, so an append stays cheap."""
-    file.seek(0)
-    check = zlib.crc32(file.read(min(size, _CHECKED_BYTES)))
-    tail = file.seek(min(size, max(_CHECKED_BYTES, size - _CHECKED_BYTES)))
-    return zlib.crc32(file.read(size - tail), check)
+    check, head = 0, min(size, _CHECKED_BYTES)
+    for start, end in ((0, head), (max(head, size - _CHECKED_BYTES), size)):
+        for at in range(file.seek(start), end, _PIECE_BYTES):
+            check = zlib.crc32(file.read(min(_PIECE_BYTES, end - at)), check)
+    return check

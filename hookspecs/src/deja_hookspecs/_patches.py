@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 _FILE = re.compile(r"\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)")
 _AFTER_HEADER = re.compile(r"@@|diff |Index: |$")
+_BOUNDARIES = ("@@", "*** ", "diff ", "Index: ", "=====")
+# A line that begins otherwise is sure to belong to a hunk.
+_SPECIAL = (*_BOUNDARIES, "--- ", "+++ ", "\\")
 
 
 class Change(NamedTuple):
@@ -24,20 +27,20 @@ def changes(patch: str, path: str = "") -> Iterator[Change]:
     hunk: list[str] = []
     unreported, moved = False, ""
     for number, line in enumerate([*lines, "*** End Patch"]):
+        if not line.startswith(_SPECIAL):
+            hunk.append(line)
+            continue
         named = _FILE.match(line)
         if named and line.startswith("*** Move"):
             moved = named[1].strip()
             continue
-        header = _is_header(lines, number)
-        if not (header or line.startswith(("@@", "*** ", "diff ", "Index: ", "====="))):
+        header = line[0] == "-" and _is_header(lines, number)
+        if not (header or line.startswith(_BOUNDARIES)):
             if not _is_header(lines, number - 1) and not line.startswith("\\"):
                 hunk.append(line)
             continue
-        changed = [n for n, row in enumerate(hunk) if row.startswith(("+", "-"))]
-        if changed:
-            span = hunk[changed[0] : changed[-1] + 1]
-            old, new = ("\n".join(row[1:] for row in span if row[:1] != other) for other in "+-")
-            yield Change(path, old, new)
+        if hunk and (span := _span(hunk)):
+            yield Change(path, *span)
             unreported = False
         elif unreported and (named or line.startswith("*** End Patch")):
             yield Change(path, "", "")
@@ -50,6 +53,24 @@ def changes(patch: str, path: str = "") -> Iterator[Change]:
             path, unreported = named[1].strip(), True
         elif header and not fixed:
             path = _header_path(line, lines[number + 1])
+
+
+def _span(hunk: list[str]) -> tuple[str, str] | None:
+    """The text before and after, from the first changed line to the last."""
+    old: list[str] = []
+    new: list[str] = []
+    context: list[str] = []
+    for row in hunk:
+        sign = row[:1]
+        if sign == "-" or sign == "+":
+            if context:
+                old += context
+                new += context
+                context = []
+            (old if sign == "-" else new).append(row[1:])
+        elif old or new:
+            context.append(row[1:])
+    return ("\n".join(old), "\n".join(new)) if old or new else None
 
 
 def _is_header(lines: list[str], number: int) -> bool:

@@ -63,14 +63,19 @@ def record_schema() -> pa.Schema:
     return pa.schema(fields)
 
 
+@cache
+def _record_type() -> pa.StructType:
+    import pyarrow as pa
+
+    return pa.struct(list(record_schema()))
+
+
 def record_batch(rows: Sequence[Sequence[Any]]) -> pa.RecordBatch:
     """A batch from rows whose values follow `record_schema`, with times in epoch milliseconds."""
     import pyarrow as pa
 
-    schema = record_schema()
-    columns = zip(*rows, strict=True) if rows else [()] * len(schema)
-    arrays = [pa.array(column, kind) for column, kind in zip(columns, schema.types, strict=True)]
-    return pa.RecordBatch.from_arrays(arrays, schema=schema)
+    # One conversion for all columns, because each has a fixed cost.
+    return pa.RecordBatch.from_struct_array(pa.array(list(map(tuple, rows)), _record_type()))
 
 
 @define

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from typing import Any
 
 from attrs import evolve
@@ -15,6 +16,10 @@ from ._values import YEAR_2200
 # A call that this many later records have not answered never will be: the user interrupted it.
 _PATIENCE = 1000
 _TEXT, _EXIT_CODE, _FAILED, _PATH = 2, 6, 7, 8
+_path_of = itemgetter(_PATH)
+# Looking a member up in its enum is slow for a step that each record takes.
+_USER, _ASSISTANT, _COMMAND = Role.USER, Role.ASSISTANT, Role.COMMAND
+_TOOL_OUTPUT, _FILES, _EDIT = Role.TOOL_OUTPUT, Role.FILES, Role.EDIT
 _SHELL = re.compile(r"(?:^|[/\\])(?:(?:ba|z|da|k|fi)?sh|pwsh|powershell|cmd)(?:\.exe)?$", re.IGNORECASE)
 _SCRIPT_FLAG = re.compile(r"-[a-z]{0,2}c[a-z]?|--?command|/[ck]", re.IGNORECASE)
 _ABSOLUTE = re.compile(r"[/\\~]|[A-Za-z]:|\w+://")
@@ -39,6 +44,10 @@ class Transcript:
         self.buffered = 0
         self._added = 0
         self._calls: dict[tuple[str, str], Call] = {}
+        #: No waiting call runs out of patience until `_added` has passed this.
+        self._patient_until = _PATIENCE
+        #: The role and message of each log whose last record may get more pieces.
+        self._streams: dict[SessionLog, tuple[Role, object]] = {}
 
     def log(self, session_id: str) -> "SessionLog":
         """The log of one session, begun on first use."""
@@ -49,7 +58,7 @@ class Transcript:
     @property
     def settled(self) -> bool:
         """Whether no later input can change a record so far, so that a parse may resume from here."""
-        return not self._calls and not any(log.streaming for log in self.logs.values())
+        return not (self._calls or self._streams)
 
     def flush(self, *, final: bool = True) -> Iterator[SessionBatch]:
         """Hand over the records so far. Unless `final`, those that may still change stay behind."""
@@ -62,11 +71,14 @@ class Transcript:
                 yield log.take(end)
         self.buffered = 0
 
-    def _count(self, size: int) -> None:
-        self.buffered += size
-        self._added += 1
-        while self._calls and self._added - next(iter(self._calls.values())).began > _PATIENCE:
-            del self._calls[next(iter(self._calls))]
+    def _stop_waiting(self) -> None:
+        while self._calls:
+            key, oldest = next(iter(self._calls.items()))
+            self._patient_until = oldest.began + _PATIENCE
+            if self._added <= self._patient_until:
+                return
+            del self._calls[key]
+        self._patient_until = self._added + _PATIENCE
 
 
 class SessionLog:
@@ -80,7 +92,6 @@ class SessionLog:
         #: The position of the first record that is not yet handed over.
         self.start = 0
         self._rows: list[Row] = []
-        self._stream: tuple[Role, object] | None = None
 
     @property
     def position(self) -> int:
@@ -89,15 +100,15 @@ class SessionLog:
 
     @property
     def streaming(self) -> bool:
-        return self._stream is not None
+        return self in self.transcript._streams
 
     def user(self, text: str, time: int | None = None) -> None:
         """What the person typed, or a subagent's task. Never what the harness added."""
-        self._say(Role.USER, text, time)
+        self._say(_USER, text, time)
 
     def assistant(self, text: str, time: int | None = None) -> None:
         """What the model said to the person. Its reasoning is left out."""
-        self._say(Role.ASSISTANT, text, time)
+        self._say(_ASSISTANT, text, time)
 
     def summary(self, text: str, time: int | None = None) -> None:
         """A recap that is no compaction."""
@@ -109,7 +120,7 @@ class SessionLog:
 
     def chunk(self, role: Role, text: str, time: int | None = None, *, message: object = None) -> None:
         """A piece of streamed speech. Consecutive pieces of one role and `message` make one record."""
-        if self._stream == (role, message):
+        if self.transcript._streams.get(self) == (role, message):
             row, text = self._rows[-1], _string(text)
             # With no other reference to it a string grows in place, so that joining stays linear.
             joined, row[_TEXT] = row[_TEXT], ""
@@ -117,19 +128,20 @@ class SessionLog:
             row[_TEXT] = joined
         elif _string(text).strip():
             self._add(role, text, time)
-            self._stream = role, message
+            self.transcript._streams[self] = role, message
 
     def end_stream(self) -> None:
         """No further piece belongs to the message that `chunk` began."""
-        self._stream = None
+        self.transcript._streams.pop(self, None)
 
     def call(self, call_id: str | None, tool: str, time: int | None = None) -> "Call":
         """A tool call. Say on the returned object what it did. With an id, it waits for its `result`."""
-        call = Call(self, None if call_id is None else _string(call_id), _string(tool), time)
+        call = Call(self, call_id, _string(tool), time)
         if call_id is not None:
+            calls, key = self.transcript._calls, (self.session.id, _string(call_id))
             # The oldest waiting call must come first, also when a harness uses an id twice.
-            self.transcript._calls.pop((self.session.id, call_id), None)
-            self.transcript._calls[self.session.id, call_id] = call
+            calls.pop(key, None)
+            calls[key] = call
         return call
 
     def waiting(self, call_id: str | None) -> "Call | None":
@@ -157,7 +169,8 @@ class SessionLog:
     def rewind(self, position: int) -> None:
         """Abandon the records from `position` on, those of earlier parses included."""
         del self._rows[max(0, position - self.start) :]
-        self.start, self._stream = min(self.start, position), None
+        self.start = min(self.start, position)
+        self.end_stream()
         calls = self.transcript._calls
         for key in [key for key, call in calls.items() if call.log is self]:
             del calls[key]
@@ -167,7 +180,7 @@ class SessionLog:
         start, rows = self.start, self._rows[: end - self.start]
         self.start, self._rows = end, self._rows[len(rows) :]
         if not self._rows:
-            self._stream = None
+            self.end_stream()
         return SessionBatch(evolve(self.session), record_batch(rows), start)
 
     def _say(self, role: Role, text: str, time: int | None) -> None:
@@ -187,11 +200,17 @@ class SessionLog:
         if time is not None:
             if not isinstance(time, int):
                 raise TypeError(f"expected epoch milliseconds, got {type(time).__name__}")
-            time = time if 0 <= time < YEAR_2200 else None
-        row = [self.position, role, text, time, call_id, tool or None, None, None, path, new_text]
-        self._rows.append(row)
-        self._stream = None
-        self.transcript._count(len(text) + len(new_text or ""))
+            if not 0 <= time < YEAR_2200:
+                time = None
+        rows, transcript = self._rows, self.transcript
+        row = [self.start + len(rows), role, text, time, call_id, tool or None, None, None, path, new_text]
+        rows.append(row)
+        if transcript._streams:
+            self.end_stream()
+        transcript.buffered += len(text) + len(new_text or "")
+        transcript._added += 1
+        if transcript._added > transcript._patient_until:
+            transcript._stop_waiting()
         return row
 
 
@@ -211,21 +230,19 @@ class Call:
             wrapped = len(command) > 2 and _SHELL.search(command[0]) and _SCRIPT_FLAG.fullmatch(command[-2])
             command = command[-1] if wrapped else shlex.join(command)
         if command := _string(command).strip():
-            self._add(Role.COMMAND, command)
+            self._add(_COMMAND, command)
         return self
 
     def file(self, path: str) -> "Call":
         """It opened, made or removed a file."""
-        path = self._resolve(path)
-        if path and not any(row[_PATH] == path for row in self.rows):
-            self._add(Role.FILES, path, path)
+        self._touch(path)
         return self
 
     def edit(self, path: str, old: str, new: str) -> "Call":
         """It replaced `old` by `new` in a file. For a file written whole, `old` is empty unless known."""
-        self.file(path)
-        if _string(old) + _string(new):
-            self._add(Role.EDIT, old, self._resolve(path), new)
+        path, old, new = self._touch(path), _string(old), _string(new)
+        if old or new:
+            self._add(_EDIT, old, path, new)
         return self
 
     def patch(self, patch: str, path: str = "") -> "Call":
@@ -243,25 +260,29 @@ class Call:
         failed: bool | None = None,
     ) -> None:
         """It ended. Without `failed`, it failed if the exit code is not zero."""
-        if not isinstance(exit_code, int) or abs(exit_code) >= 1 << 63:
-            exit_code = None
+        code = int(exit_code) if isinstance(exit_code, int) and abs(exit_code) < 1 << 63 else None
+        failed = bool(code if failed is None else failed)
         self.detach()
         self.output(output, time)
         for row in self.rows:
-            row[_EXIT_CODE] = None if exit_code is None else int(exit_code)
-            row[_FAILED] = bool(exit_code if failed is None else failed)
+            row[_EXIT_CODE], row[_FAILED] = code, failed
 
     def output(self, output: str, time: int | None = None) -> None:
         """It printed something. Its outcome stays unknown."""
-        if _string(output).strip():
-            paths = {row[_PATH] for row in self.rows}
-            path = paths.pop() if len(paths) == 1 else None
-            self.time = time or self.time
-            self._add(Role.TOOL_OUTPUT, output, path)
+        if not _string(output) or output.isspace():
+            return
+        # Output has a path only if the call was about one file alone.
+        path = self.rows[0][_PATH] if self.rows else None
+        for row in self.rows:
+            if row[_PATH] != path:
+                path = None
+                break
+        self.time = time or self.time
+        self._add(_TOOL_OUTPUT, output, path)
 
     def replaced(self, old: str) -> None:
         """What stood in the file that it wrote whole, where only the result says so."""
-        if self.rows and self.rows[-1][1] == Role.EDIT:
+        if self.rows and self.rows[-1][1] == _EDIT:
             self.rows[-1][_TEXT] = _string(old)
 
     def detach(self) -> None:
@@ -271,9 +292,13 @@ class Call:
     def _add(self, role: Role, text: str, path: str | None = None, new_text: str | None = None) -> None:
         self.rows.append(self.log._add(role, text, self.time, self.id, self.tool, path, new_text))
 
-    def _resolve(self, path: str) -> str:
-        cwd = self.log.session.cwd
-        if not _string(path) or not cwd or _ABSOLUTE.match(path):
+    def _touch(self, path: str) -> str:
+        """Record a file, once for each call. Return its whole path."""
+        if not _string(path):
             return path
-        separator = "\\" if "\\" in cwd else "/"
-        return cwd.rstrip(separator) + separator + path.removeprefix("./")
+        if (cwd := self.log.session.cwd) and not _ABSOLUTE.match(path):
+            separator = "\\" if "\\" in cwd else "/"
+            path = cwd.rstrip(separator) + separator + path.removeprefix("./")
+        if path not in map(_path_of, self.rows):
+            self._add(_FILES, path, path)
+        return path

@@ -25,11 +25,14 @@ def load_json(data: bytes | str) -> Any:
 
 def as_object(value: Any) -> dict[str, Any]:
     """`value` if it is an object or the JSON text of one; otherwise an empty object."""
-    if isinstance(value, str | bytes):
-        try:
-            value = load_json(value)
-        except ValueError:
-            return {}
+    if isinstance(value, dict):
+        return value
+    if not isinstance(value, (str, bytes)):
+        return {}
+    try:
+        value = load_json(value)
+    except ValueError:
+        return {}
     return value if isinstance(value, dict) else {}
 
 
@@ -48,10 +51,11 @@ def epoch_ms(value: Any) -> int | None:
             moment = datetime.fromisoformat(value)
         except ValueError:
             return None
-        value = round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000)
-    elif type(value) not in (int, float):
+        time = round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000)
+        return time if 0 < time < YEAR_2200 else None
+    if type(value) not in (int, float):
         return None
-    elif value < 1e11:
+    if value < 1e11:
         value *= 1000
     return int(value) if 0 < value < YEAR_2200 else None
 
@@ -63,14 +67,20 @@ def optional_text(value: Any) -> str | None:
 
 def text_at(data: dict[str, Any], *keys: str) -> str | None:
     """The first of `keys` that holds text."""
-    return next((value for key in keys if isinstance(value := data.get(key), str) and value), None)
+    for key in keys:
+        if isinstance(value := data.get(key), str) and value:
+            return value
+    return None
 
 
 def text_blocks(content: Any) -> list[str]:
     """The texts of `content`: a string, one block such as ``{"text": ...}``, or a list of either."""
-    blocks = content if isinstance(content, list) else [content]
-    texts = (block.get("text") if isinstance(block, dict) else block for block in blocks)
-    return [text for text in texts if isinstance(text, str)]
+    texts = []
+    for block in content if isinstance(content, list) else (content,):
+        text = block.get("text") if isinstance(block, dict) else block
+        if isinstance(text, str):
+            texts.append(text)
+    return texts
 
 
 def text_of(content: Any) -> str:
@@ -79,7 +89,8 @@ def text_of(content: Any) -> str:
 
 def without_tags(text: str, *tags: str) -> str:
     """`text` less each ``<tag>...</tag>`` element: how harnesses wrap what they add to a message."""
-    for tag in tags:
+    # One character is much quicker to look for than a word.
+    for tag in tags if "<" in text else ():
         if f"</{tag}>" in text:
             *closed, rest = text.split(f"</{tag}>")
             opening = re.compile(rf"<{re.escape(tag)}[\s>]")

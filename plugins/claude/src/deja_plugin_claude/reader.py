@@ -38,6 +38,7 @@ class ClaudeReader(JsonlReader):
         super().__init__(source)
         self._stem = source.path.stem
         self._is_subagent = self._stem.startswith("agent-")
+        self._main_log: SessionLog | None = None
         self._messages_of = cache(lambda stem: lineage.messages_of(source.path.with_name(f"{stem}.jsonl")))
         # These hold text, so they stay out of the cursor. They are needed only while a call waits, and a
         # parse never resumes from there.
@@ -57,9 +58,10 @@ class ClaudeReader(JsonlReader):
 
     def read_assistant(self, log: SessionLog, entry: dict[str, Any], time: int | None) -> None:
         message = entry.get("message", entry)
-        if entry.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
+        if entry.get("isApiErrorMessage") or (model := message.get("model")) == "<synthetic>":
             return
-        log.session.model = optional_text(message.get("model")) or log.session.model
+        if model != log.session.model and optional_text(model):
+            log.session.model = model
         for block in _blocks(message):
             if block["type"] == "text":
                 log.assistant(block["text"], time)
@@ -93,14 +95,15 @@ class ClaudeReader(JsonlReader):
             log.session.title = optional_text(meta.get("description"))
 
     def _read_conversation(self, kind: str, entry: dict[str, Any]) -> None:
-        if self.state.get("warmup"):
+        if "warmup" in self.state:
             return
-        log = main = self._main(entry)
+        log = main = self._main_log or self._main(entry)
         if entry.get("isSidechain") and not self._is_subagent:
             log = self._sidechain(main, entry)
         session = log.session
         session.cwd = session.cwd or optional_text(entry.get("cwd"))
-        if (branch := optional_text(entry.get("gitBranch"))) and branch != "HEAD":
+        branch = entry.get("gitBranch")
+        if branch != session.branch and branch != "HEAD" and optional_text(branch):
             session.branch = branch
         prompt = _queued_prompt(entry) if kind == "attachment" else ""
         if kind == "attachment" and not prompt:
@@ -123,7 +126,8 @@ class ClaudeReader(JsonlReader):
     def _main(self, entry: dict[str, Any]) -> SessionLog:
         """The log of the session that the file is named after."""
         if known := self.state.get("id"):
-            return self.transcript.log(known)
+            self._main_log = self.transcript.log(known)
+            return self._main_log
         recorded = optional_text(entry.get("sessionId"))
         if self._is_subagent:
             log = self.transcript.log(
@@ -157,13 +161,14 @@ class ClaudeReader(JsonlReader):
     def _inherited(self, log: SessionLog, entry: dict[str, Any]) -> bool:
         """Whether a fork copied this line. If so it copied the earlier ones too, and they are taken back."""
         state = self.state
-        for name in (lineage.origin(entry, log.session.id), state.get("origin")):
+        named, followed = lineage.origin(entry, log.session.id), state.get("origin")
+        for name in (named, followed) if named or followed else ():
             if not name or name == self._stem:
                 continue
             held = self._messages_of(name)
             if lineage.holds(held, entry) and ("kept" not in state or state["kept"] in held):
                 log.rewind(0)
-                if name != state.get("origin"):
+                if name != followed:
                     resumed = entry.get("sessionId") == name
                     log.session.parent = state["origin"] = name
                     log.session.relation = Relation.CONTINUATION if resumed else Relation.FORK

@@ -20,7 +20,7 @@ _REFUSED = re.compile(
 _INTERRUPTED = "[Request interrupted by user for tool use]"
 _FEEDBACK = "the user said:\n"
 _ANSWER = re.compile(r'(?:: |, )"([^\n]{1,1000}?)"="(.{1,20000}?)"(?=, "|\. | user notes| selected|$)', re.S)
-_LINE_NUMBER = re.compile(r"^ *\d+[→\t]", re.MULTILINE)
+_LINE_NUMBER = re.compile(r"\n *+\d++[→\t]")
 _AGENT_TRAILER = re.compile(r"(?:^|\n)agentId: \w+[^\n]*\s*\Z")
 _SAVED_TO = re.compile(r"saved to: [^\n]*[/\\]([\w-]+\.txt)\n")
 _MAX_SAVED_BYTES = 4 << 20
@@ -97,7 +97,8 @@ def _end_command(call: Call, text: str, details: dict[str, Any], time: int | Non
 
 def _output(tool: str, text: str) -> str:
     if tool == "Read":
-        return _LINE_NUMBER.sub("", text)
+        # A pattern that begins with a newline is found twice as fast as one that begins with ^.
+        return _LINE_NUMBER.sub("\n", f"\n{text}")[1:]
     if tool in _EDITORS or _BOOKKEEPING.fullmatch(tool):
         return ""
     if tool in ("Agent", "Task"):

@@ -19,7 +19,7 @@ _READERS = {
     "Get-Content": ("-TotalCount", "-Head", "-Tail", "-First", "-Last", "-Encoding"),
 }
 _ANY_READER = re.compile(rf"\b(?:{'|'.join(_READERS)}) ")
-_TOKEN = re.compile(r"""(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\\ |[^\s'"|&;<>])+(?:>>?&?)?|>>?&?|<|[|&;\n]+""")
+_TOKEN = re.compile(r"""(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\\ |[^\s'"|&;<>\\]+|\\)+(?:>>?&?)?|>>?&?|<|[|&;\n]+""")
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)"|\\( )""")
 _COMPUTED = re.compile(r"[$`*?{]|^/dev/")
 _MAX_CHARACTERS = 4000
@@ -43,7 +43,9 @@ def files_read(command: str, folder: str | None) -> Iterator[str]:
                 return
             folder = resolve(folder, arguments[0])
         elif (name := program.rpartition("/")[2]) in _READERS:
-            yield from (resolve(folder, p) for p in _operands(name, arguments) if not _COMPUTED.search(p))
+            for operand in _operands(name, arguments):
+                if not _COMPUTED.search(operand):
+                    yield resolve(folder, operand)
 
 
 def _simple_commands(command: str) -> Iterator[list[str]]:
@@ -58,7 +60,12 @@ def _simple_commands(command: str) -> Iterator[list[str]]:
         elif token.endswith((">", ">&")):
             next(tokens, None)
         elif token != "<":
-            words.append(_QUOTED.sub(lambda match: match[1] or match[2] or match[3] or "", token))
+            quoted = "'" in token or '"' in token or " " in token
+            words.append(_QUOTED.sub(_unquoted, token) if quoted else token)
+
+
+def _unquoted(match: re.Match[str]) -> str:
+    return match[1] or match[2] or match[3] or ""
 
 
 def _operands(program: str, arguments: list[str]) -> list[str]:

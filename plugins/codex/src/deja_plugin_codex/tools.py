@@ -20,7 +20,7 @@ _HEADER = re.compile(
 )
 _REFUSED = re.compile(r"(?:exec command |patch )?(?:rejected|aborted)\b|Wall time[^\n]*\naborted by user")
 _BROKEN = re.compile(r"[\w ]{0,40}\b(?:failed|error)\b")
-_MOVED = re.compile(r"^\*\*\* Move to: (.+)", re.MULTILINE)
+_MOVED = re.compile(r"\n\*\*\* Move to: (.+)")
 _MCP_RESULT = re.compile(r'^\{"content":\[.*', re.MULTILINE)
 # How many finished calls are remembered, to recognise their second record.
 _RECENT = 32
@@ -37,9 +37,8 @@ def outcome(output: Any) -> Outcome:
     """A tool's output without the header or the JSON that Codex put around it."""
     text = text_of(output.get("content") if isinstance(output, dict) else output)
     if header := _HEADER.match(text):
-        return Outcome(
-            text[header.end() :], int(header["code"]) if header["code"] else None, header["process"]
-        )
+        code, process = header.groups()
+        return Outcome(text[header.end() :], int(code) if code else None, process)
     if text.startswith('{"output"') and "metadata" in (wrapped := as_object(text)):
         return Outcome(wrapped["output"], wrapped["metadata"].get("exit_code"))
     return Outcome(text)
@@ -178,7 +177,9 @@ class Tools:
         elif call.tool in _SHELLS:
             call.result(text, time, exit_code=code, failed=code != 0)
         else:
-            call.result(_MCP_RESULT.sub(_unwrapped, text), time, exit_code=code)
+            if '{"content":[' in text:
+                text = _MCP_RESULT.sub(_unwrapped, text)
+            call.result(text, time, exit_code=code)
 
     def _remember(self, call_id: str | None) -> None:
         if call_id:
@@ -210,5 +211,5 @@ def _run(call: Call, command: str | list[str], folder: str | None) -> None:
 def _patch(call: Call, patch: str, folder: str | None) -> None:
     for path, old, new in changes(patch):
         call.edit(resolve(folder, path), old, new)
-    for path in _MOVED.findall(patch):
+    for path in _MOVED.findall(f"\n{patch}"):
         call.file(resolve(folder, path.strip()))
