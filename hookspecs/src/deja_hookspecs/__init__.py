@@ -48,7 +48,7 @@ from ._records import (
 )
 from ._rules import RedactRule
 from ._sources import Location, Source, stamp, walk
-from ._sqlite import open_sqlite, sql_files, sqlite_columns, sqlite_source
+from ._sqlite import as_dicts, open_sqlite, sql_files, sqlite_columns, sqlite_source
 from ._transcript import Call, SessionLog, Transcript
 from ._values import (
     as_object,
@@ -63,7 +63,7 @@ from ._values import (
     text_of,
     without_tags,
 )
-from ._versions import changed_sessions
+from ._versions import changed_among_many, changed_sessions
 from ._wiring import (
     EXE,
     EXE_LITERAL,
@@ -125,7 +125,9 @@ __all__ = [
     "ToolKind",
     "Transcript",
     "Variables",
+    "as_dicts",
     "as_object",
+    "changed_among_many",
     "changed_sessions",
     "changes",
     "claude_reply",

@@ -75,7 +75,8 @@ def record_batch(rows: Sequence[Sequence[Any]]) -> pa.RecordBatch:
     import pyarrow as pa
 
     # One conversion for all columns, because each has a fixed cost.
-    return pa.RecordBatch.from_struct_array(pa.array(list(map(tuple, rows)), _record_type()))
+    records: Any = pa.array(list(map(tuple, rows)), _record_type())
+    return pa.RecordBatch.from_struct_array(records)
 
 
 @define

@@ -7,7 +7,7 @@ from pathlib import Path
 from attrs import Factory, field, frozen
 
 
-def stamp(*paths: Path) -> str:
+def stamp(*paths: Path | str) -> str:
     """A text that changes when one of the files does. An empty file counts as a missing one."""
     parts = []
     for path in paths:

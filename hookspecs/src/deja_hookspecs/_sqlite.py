@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import cache
+from operator import methodcaller
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ._sources import Source
 
@@ -36,9 +37,15 @@ def open_sqlite(path: Path) -> Iterator[sqlite3.Connection]:
     options = "immutable=1" if logged and not _log_of(path).exists() else "mode=ro"
     with closing(sqlite3.connect(f"{path.absolute().as_uri()}?{options}", uri=True, timeout=5)) as database:
         database.row_factory = sqlite3.Row
-        database.text_factory = lambda data: data.decode(errors="replace")
+        database.text_factory = methodcaller("decode", "utf-8", "replace")
         database.execute("BEGIN")
         yield database
+
+
+def as_dicts(rows: sqlite3.Cursor) -> Iterator[dict[str, Any]]:
+    """Each row of a query by column name. `dict(row)` would search the names anew for each value."""
+    names = [column[0] for column in rows.description]
+    return (dict(zip(names, row, strict=False)) for row in rows)
 
 
 def sqlite_columns(database: sqlite3.Connection, table: str) -> set[str]:

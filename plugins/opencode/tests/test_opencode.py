@@ -228,6 +228,18 @@ def test_fork_drops_inherited_turns_only_when_their_session_is_there(store, tmp_
     assert sessions["imported"].texts("user") == ["shared", "own"]
 
 
+def test_a_part_deleted_from_a_long_idle_session_is_noticed_by_its_event(store, tmp_path):
+    store.db.execute("CREATE TABLE event_sequence AS SELECT 'a' AS aggregate_id, 1 AS seq")
+    store.message("a", "assistant", text("kept"), text("deleted"))
+    for number in range(40):
+        store.session(f"later{number}")
+        store.message(f"later{number}", "user", text("hello"))
+    history = History(plugin, tmp_path)
+    store.db.executescript("DELETE FROM part WHERE data LIKE '%deleted%'; UPDATE event_sequence SET seq = 2")
+    assert history.update() == 1
+    assert history.sessions["a"].texts("assistant") == ["kept"]
+
+
 def test_update_reads_only_the_changed_session_and_keeps_the_skip_counts(store, tmp_path):
     store.message("a", "user", "{torn", {"type": "hologram"}, text("kept"))
     store.session("b")

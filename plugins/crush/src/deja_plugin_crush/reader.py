@@ -1,5 +1,6 @@
 """A project's database. The source's `layout` is the project's folder, which the database does not hold."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,8 +11,9 @@ from deja_hookspecs import (
     SessionBatch,
     SessionLog,
     Source,
+    as_dicts,
     as_object,
-    changed_sessions,
+    changed_among_many,
     epoch_ms,
     load_json,
     open_sqlite,
@@ -29,7 +31,7 @@ _UNTITLED = ("New Session", "Untitled Session", "New Agent Session")
 
 def parse(source: Source, cursor: Cursor | None) -> Iterator[SessionBatch | Checkpoint]:
     with open_sqlite(source.path) as database:
-        sessions = {str(row["id"]): dict(row) for row in database.execute(_sql("sessions"))}
+        sessions = {str(row["id"]): row for row in as_dicts(database.execute(_sql("sessions")))}
 
         def read(log: SessionLog) -> None:
             row, session = sessions[log.session.id], log.session
@@ -40,15 +42,17 @@ def parse(source: Source, cursor: Cursor | None) -> Iterator[SessionBatch | Chec
                 epoch_ms(row.get("created_at")),
                 epoch_ms(row.get("updated_at")),
             )
-            messages = map(dict, database.execute(_sql("messages"), row))
+            messages = as_dicts(database.execute(_sql("messages"), row))
             read_each(log, messages, lambda message: _message(log, message, row.get("summary_message_id")))
 
-        versions = (
-            (name, (source.layout, row, list(map(tuple, database.execute(_sql("latest"), row)))))
-            for name, row in sessions.items()
-            if not name.startswith("title-")
-        )
-        yield from changed_sessions(versions, read, cursor)
+        def versions(names: list[str]) -> Iterator[tuple[str, object]]:
+            for name, ids in database.execute(_sql("row_ids"), {"sessions": json.dumps(names)}):
+                if (row := sessions.get(name)) and not name.startswith("title-"):
+                    row["row_ids"] = ids
+                    yield name, (source.layout, row, list(map(tuple, database.execute(_sql("latest"), row))))
+
+        signs = {name: (source.layout, row) for name, row in sessions.items()}
+        yield from changed_among_many(database, {"messages": "session_id"}, signs, versions, read, cursor)
 
 
 def _message(log: SessionLog, message: dict[str, Any], summary_id: object) -> None:

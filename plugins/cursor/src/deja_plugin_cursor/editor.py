@@ -15,6 +15,7 @@ from deja_hookspecs import (
     SessionLog,
     Source,
     as_object,
+    changed_among_many,
     changed_sessions,
     load_json,
     local_path,
@@ -32,6 +33,7 @@ from .tools import Object
 _sql = sql_files(__file__)
 _DATABASE = "state.vscdb"
 _COMPOSERS, _CHAT_TABS = "composer.composerData", "workbench.panel.aichat.view.aichat.chatdata"
+_CHAT_OF_BUBBLE = "CASE WHEN key GLOB 'bubbleId:*' THEN substr(key, 10, instr(substr(key, 10), ':') - 1) END"
 
 
 def sources(user: Path) -> Iterator[Source]:
@@ -55,7 +57,8 @@ def holds(user: Path, chat: str) -> bool:
 def parse_global(source: Source, cursor: Cursor | None) -> Iterator[SessionBatch | Checkpoint]:
     with open_sqlite(source.path) as database:
         store = _GlobalStore(database, source)
-        yield from changed_sessions(store.versions(), store.read, cursor)
+        tables = {"cursorDiskKV": _CHAT_OF_BUBBLE}
+        yield from changed_among_many(database, tables, store.signs, store.versions, store.read, cursor)
 
 
 def parse_workspace(source: Source, cursor: Cursor | None) -> Iterator[SessionBatch | Checkpoint]:
@@ -100,16 +103,19 @@ class _GlobalStore:
             name = str(header.get("composerId"))
             self.headers[name] = {key: header[key] for key in ("name", "subagentInfo") if header.get(key)}
             self.folders[name] = folder_of(header) or self.folders.get(name)
+        composers = database.execute(_sql("composers")) if sqlite_columns(database, "cursorDiskKV") else ()
+        self.signs = {
+            name: (zlib.crc32(value), self.headers.get(name), self.folders.get(name))
+            for name, value in composers
+        }
 
-    def versions(self) -> Iterator[tuple[str, object]]:
+    def versions(self, names: list[str]) -> Iterator[tuple[str, object]]:
         """A replaced bubble gets a new row id. One that is updated in place is among the last."""
-        if not sqlite_columns(self.database, "cursorDiskKV"):
-            return
-        for name, value in self.database.execute(_sql("composers")):
+        for name in filter(self.signs.__contains__, names):
             ids = self.database.execute(_sql("bubble_ids"), {"chat": name}).fetchone()[0]
             latest = [row[0] for row in self.database.execute(_sql("latest"), {"ids": ids})]
-            checks = [zlib.crc32(data or b"") for data in (value, *latest)]
-            yield name, (ids, checks, self.headers.get(name), self.folders.get(name))
+            check, header, folder = self.signs[name]
+            yield name, (ids, [check, *(zlib.crc32(data or b"") for data in latest)], header, folder)
 
     def read(self, log: SessionLog) -> None:
         name = log.session.id

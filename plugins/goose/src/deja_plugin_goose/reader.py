@@ -1,5 +1,6 @@
 """Sessions from the database or from a file, which hold the same messages."""
 
+import json
 import sqlite3
 from collections.abc import Iterator
 from itertools import pairwise
@@ -14,8 +15,9 @@ from deja_hookspecs import (
     SessionBatch,
     SessionLog,
     Source,
+    as_dicts,
     as_object,
-    changed_sessions,
+    changed_among_many,
     epoch_ms,
     load_json,
     open_sqlite,
@@ -43,18 +45,20 @@ _IGNORED = frozenset(
 
 def parse_database(source: Source, cursor: Cursor | None) -> Iterator[SessionBatch | Checkpoint]:
     with open_sqlite(source.path) as database:
-        sessions = {str(row["id"]): dict(row) for row in database.execute(_sql("sessions"))}
+        sessions = {str(row["id"]): row for row in as_dicts(database.execute(_sql("sessions")))}
 
         def read(log: SessionLog) -> None:
             _describe(log.session, sessions[log.session.id])
-            rows = map(dict, database.execute(_sql("messages"), sessions[log.session.id]))
+            rows = as_dicts(database.execute(_sql("messages"), sessions[log.session.id]))
             read_each(log, pairwise([*rows, {}]), lambda pair: _row(log, *pair))
 
-        versions = (
-            (name, (row, [tuple(latest) for latest in database.execute(_sql("latest"), row)]))
-            for name, row in sessions.items()
-        )
-        yield from changed_sessions(versions, read, cursor)
+        def versions(names: list[str]) -> Iterator[tuple[str, object]]:
+            for name, ids in database.execute(_sql("row_ids"), {"sessions": json.dumps(names)}):
+                if row := sessions.get(name):
+                    row["row_ids"] = ids
+                    yield name, (row, [tuple(latest) for latest in database.execute(_sql("latest"), row)])
+
+        yield from changed_among_many(database, {"messages": "session_id"}, sessions, versions, read, cursor)
 
 
 class SessionFile(JsonlReader):

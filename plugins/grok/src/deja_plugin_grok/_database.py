@@ -12,8 +12,9 @@ from deja_hookspecs import (
     Cursor,
     SessionBatch,
     SessionLog,
+    as_dicts,
     as_object,
-    changed_sessions,
+    changed_among_many,
     epoch_ms,
     load_json,
     open_sqlite,
@@ -31,10 +32,17 @@ _sql = sql_files(__file__)
 
 def read_database(path: Path, cursor: Cursor | None) -> Iterator[SessionBatch | Checkpoint]:
     with open_sqlite(path) as database:
-        rows = {str(row["id"]): dict(row) for row in database.execute(_sql("sessions"))}
-        yield from changed_sessions(
-            rows.items(), lambda log: _read_session(database, rows[log.session.id], log), cursor
-        )
+        rows = {str(row["id"]): row for row in as_dicts(database.execute(_sql("sessions")))}
+
+        def versions(names: list[str]) -> Iterator[tuple[str, object]]:
+            for name in filter(rows.__contains__, names):
+                (extent,) = database.execute(_sql("extent"), {"session": rows[name]["id"]}).fetchone()
+                yield name, rows[name] | {"extent": extent}
+
+        def read(log: SessionLog) -> None:
+            _read_session(database, rows[log.session.id], log)
+
+        yield from changed_among_many(database, {"messages": "session_id"}, rows, versions, read, cursor)
 
 
 def _read_session(database: sqlite3.Connection, row: dict[str, Any], log: SessionLog) -> None:

@@ -1,7 +1,9 @@
 """The sessions of one state.db."""
 
+import json
 import sqlite3
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +13,9 @@ from deja_hookspecs import (
     Relation,
     SessionBatch,
     SessionLog,
+    as_dicts,
     as_object,
-    changed_sessions,
+    changed_among_many,
     epoch_ms,
     open_sqlite,
     optional_text,
@@ -36,6 +39,8 @@ _FACTS = (
     "started_at",
     "end_reason",
 )
+# These also change when messages are only taken back.
+_COUNTS = ("message_count", "rewind_count")
 
 Facts = dict[str, dict[str, Any]]
 
@@ -43,10 +48,17 @@ Facts = dict[str, dict[str, Any]]
 def read_database(path: Path, cursor: Cursor | None) -> Iterator[SessionBatch | Checkpoint]:
     profile = path.parent.name if path.parent.parent.name == "profiles" else "hermes"
     with open_sqlite(path) as database:
-        rows = map(dict, database.execute(_sql("sessions")) if sqlite_columns(database, "sessions") else ())
-        facts = {row["id"]: {key: row.get(key) for key in _FACTS} for row in rows}
-        versions = ((name, (counts, facts.get(name))) for name, *counts in database.execute(_sql("versions")))
-        yield from changed_sessions(versions, lambda log: _read(database, facts, profile, log), cursor)
+        columns = ", ".join(sorted(sqlite_columns(database, "sessions") & {"id", *_FACTS, *_COUNTS}))
+        rows = as_dicts(database.execute(_sql("sessions").format(columns=columns))) if columns else ()
+        sessions = {row["id"]: row for row in rows}
+        facts = {name: {key: row.get(key) for key in _FACTS} for name, row in sessions.items()}
+
+        def versions(names: list[str]) -> Iterator[tuple[str, object]]:
+            for name, *counts in database.execute(_sql("versions"), {"sessions": json.dumps(names)}):
+                yield name, (counts, facts.get(name))
+
+        read = partial(_read, database, facts, profile)
+        yield from changed_among_many(database, {"messages": "session_id"}, sessions, versions, read, cursor)
 
 
 def _read(database: sqlite3.Connection, facts: Facts, profile: str, log: SessionLog) -> None:
@@ -59,8 +71,8 @@ def _read(database: sqlite3.Connection, facts: Facts, profile: str, log: Session
 
     def history(name: str) -> list[Message]:
         found: list[Message] = []
-        rows = database.execute(_sql("messages"), {"session": name})
-        read_each(log, rows, lambda row: found.extend(messages_in(dict(row))))
+        rows = as_dicts(database.execute(_sql("messages"), {"session": name}))
+        read_each(log, rows, lambda row: found.extend(messages_in(row)))
         return found
 
     copied = session.parent and session.relation is not Relation.SUBAGENT

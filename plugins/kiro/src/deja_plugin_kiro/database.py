@@ -11,7 +11,7 @@ from deja_hookspecs import (
     SessionLog,
     Source,
     as_object,
-    changed_sessions,
+    changed_among_many,
     epoch_ms,
     load_json,
     open_sqlite,
@@ -37,6 +37,13 @@ def parse(source: Source, cursor: Cursor | None) -> Iterator[SessionBatch | Chec
             row["id"]: {**row, "table": table} for table in tables for row in database.execute(_sql(table))
         }
 
+        def versions(names: list[str]) -> Iterator[tuple[str, object]]:
+            for name in filter(rows.__contains__, names):
+                row = rows[name]
+                if row["table"] == "conversations_v2":
+                    rows[name] = {**database.execute(_sql("details"), row).fetchone(), "table": row["table"]}
+                yield name, rows[name]
+
         def read(log: SessionLog) -> None:
             row, session = rows[log.session.id], log.session
             document = load_json(database.execute(_sql("value").format(**row), row).fetchone()[0])
@@ -53,7 +60,7 @@ def parse(source: Source, cursor: Cursor | None) -> Iterator[SessionBatch | Chec
                 log.compaction(summary)
             read_each(log, document["history"], partial(_exchange, log))
 
-        yield from changed_sessions(rows.items(), read, cursor)
+        yield from changed_among_many(database, {}, rows, versions, read, cursor)
 
 
 def _exchange(log: SessionLog, exchange: Any) -> None:

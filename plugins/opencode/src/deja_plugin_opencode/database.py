@@ -1,7 +1,8 @@
 """The SQLite store. Each session is read from the 2.x tables if it has rows there, else from the 1.x ones."""
 
+import json
+import os
 import sqlite3
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,9 @@ from deja_hookspecs import (
     SessionBatch,
     SessionLog,
     Source,
+    as_dicts,
     as_object,
-    changed_sessions,
+    changed_among_many,
     epoch_ms,
     open_sqlite,
     sql_files,
@@ -26,7 +28,9 @@ from deja_hookspecs import (
 from .conversation import Conversation, Object, time_of
 
 _sql = sql_files(__file__)
-_TABLES = ("project", "session", "session_v2", "message", "part", "session_message", "session_part")
+_TURN_TABLES = ("session_message", "session_part", "message", "part")
+_TABLES = ("project", "session", "session_v2", "event_sequence", *_TURN_TABLES)
+_SESSION_OF_PART = "(SELECT session_id FROM message WHERE message.id = part.message_id)"
 
 
 class Database:
@@ -39,20 +43,17 @@ class Database:
         self.source = source
         self.columns: dict[str, set[str]] = {}
         self.sessions: dict[str, Object] = {}
-        #: For each table and session, its row ids as a JSON array. With these, reading a session needs
-        #: no index, which exported and cut-down databases lack.
+        #: For each table and doubtful session, its row ids as a JSON array. With these, reading a session
+        #: needs no index, which exported and cut-down databases lack.
         self._rows: dict[str, dict[str, str]] = {}
 
     def parse(self, cursor: Cursor | None) -> Iterator[SessionBatch | Checkpoint]:
         with open_sqlite(self.source.path) as self.connection:
             self.columns = {table: sqlite_columns(self.connection, table) for table in _TABLES}
             self._list_sessions()
-            self._list_rows()
-            held = dict.fromkeys(name for rows in self._rows.values() for name in rows)
-            versions = ((name, self._version(name)) for name in held if name in self.sessions)
-            orphans = sum(name not in self.sessions for name in held)
-            skipped = Counter({"messages without a session": orphans} if orphans else {})
-            yield from changed_sessions(versions, self._read, cursor, skipped)
+            yield from changed_among_many(
+                self.connection, self._tables(), self._signs(), self._versions, self._read, cursor
+            )
 
     def order(self, row: Object) -> tuple[Any, ...]:
         """The sort key of a 1.x message among its session's, or of a part among its message's."""
@@ -67,15 +68,30 @@ class Database:
             # Old sessions keep whole diffs in a column, and a shared one its secret link.
             if wanted := sorted(self.columns[table] - {"summary_diffs", "revert", "permission", "share_url"}):
                 columns = ", ".join('"{}"'.format(name.replace('"', '""')) for name in wanted)
-                for row in map(dict, self._query("sessions", table=table, columns=columns)):
-                    self.sessions[row["id"]] = row | {"worktree": worktrees.get(row.get("project_id"))}
+                for row in as_dicts(self._query("sessions", table=table, columns=columns)):
+                    row["worktree"] = worktrees.get(row.get("project_id"))
+                    self.sessions[row["id"]] = row
 
-    def _list_rows(self) -> None:
-        for table in ("session_message", "session_part", "message", "part"):
-            if "session_id" in self.columns[table]:
-                self._rows[table] = dict(self._query("row_ids", table=table))
-            elif table == "part" and self.columns[table]:
-                self._rows[table] = dict(self._query("part_ids"))
+    def _tables(self) -> dict[str, str]:
+        tables = {table: "session_id" for table in _TURN_TABLES if "session_id" in self.columns[table]}
+        if self.columns["part"]:
+            tables.setdefault("part", _SESSION_OF_PART)
+        return tables
+
+    def _signs(self) -> dict[str, object]:
+        """Newer stores count each session's events, and every change is one."""
+        counted = {"aggregate_id", "seq"} <= self.columns["event_sequence"]
+        events = dict(self._query("events")) if counted else {}
+        return {
+            name: (row, events.get(name), stamp(self._diffs(name))) for name, row in self.sessions.items()
+        }
+
+    def _versions(self, names: list[str]) -> Iterator[tuple[str, object]]:
+        for table, session in self._tables().items():
+            query = "part_ids" if session == _SESSION_OF_PART else "row_ids"
+            self._rows[table] = dict(self._query(query, {"sessions": json.dumps(names)}, table=table))
+        for name in dict.fromkeys(name for rows in self._rows.values() for name in rows):
+            yield name, self._version(name) if name in self.sessions else None
 
     def _version(self, name: str) -> object:
         """Rows change in place only while a reply streams, so of their contents the last few are enough."""
@@ -87,12 +103,12 @@ class Database:
                 version.append((ids, [row[0] for row in latest]))
         return version
 
-    def _diffs(self, name: str) -> Path:
-        return self.source.sidecars[-1] / f"{Path(str(name)).name}.json"
+    def _diffs(self, name: str) -> str:
+        return f"{self.source.sidecars[-1]}/{os.path.basename(str(name))}.json"
 
     def _fetch(self, table: str, name: str) -> list[Object]:
         ids = self._rows.get(table, {}).get(name)
-        return list(map(dict, self._query("rows", {"ids": ids}, table=table))) if ids else []
+        return list(as_dicts(self._query("rows", {"ids": ids}, table=table))) if ids else []
 
     def _by_message(self, table: str, name: str) -> dict[str, list[Object]]:
         parts: dict[str, list[Object]] = {}
@@ -102,6 +118,9 @@ class Database:
 
     def _read(self, log: SessionLog) -> None:
         name, conversation = log.session.id, self.conversation(log)
+        if name not in self.sessions:
+            conversation.skip("messages without a session")
+            return
         conversation.facts(self.sessions[name])
         if turns := self._fetch("session_message", name):
             turns.sort(key=lambda row: row["seq"])
@@ -118,7 +137,7 @@ class Database:
             for row, data, time in self._own(conversation, "message", messages):
                 own = (as_object(part["data"]) for part in sorted(parts.pop(row["id"], ()), key=self.order))
                 conversation.guarded(conversation.message, data, own, time)
-        conversation.diffs(self._diffs(name))
+        conversation.diffs(Path(self._diffs(name)))
 
     def _own(
         self, conversation: Conversation, table: str, rows: Iterable[Object]

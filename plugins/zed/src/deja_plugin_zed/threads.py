@@ -1,7 +1,8 @@
 """The table of threads, each a JSON document that is replaced at every save."""
 
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -13,8 +14,9 @@ from deja_hookspecs import (
     SessionBatch,
     SessionLog,
     Source,
+    as_dicts,
     as_object,
-    changed_sessions,
+    changed_among_many,
     epoch_ms,
     load_json,
     local_path,
@@ -30,7 +32,9 @@ Object = dict[str, Any]
 MAX_THREAD_BYTES = 256 << 20
 
 _sql = sql_files(__file__)
-_COLUMNS = {"id", "summary", "updated_at", "created_at", "parent_id", "folder_paths", "folder_paths_order"}
+# To reach a column that is stored after the document, SQLite reads through the document.
+_BEFORE_DOCUMENT = {"id", "summary", "updated_at"}
+_COLUMNS = {*_BEFORE_DOCUMENT, "created_at", "parent_id", "folder_paths", "folder_paths_order"}
 _SHELLS = ("terminal", "sandboxed_terminal")
 _EDITS = ("edit_file", "write_file", "streaming_edit_file", "create_file")
 _FILES = ("read_file", "move_path", "copy_path", "delete_path", "save_file", "restore_file_from_disk")
@@ -46,9 +50,16 @@ _LINE_NUMBER = re.compile(r"^ *\d+\t", re.MULTILINE)
 
 def parse(source: Source, cursor: Cursor | None) -> Iterator[SessionBatch | Checkpoint]:
     with open_sqlite(source.path) as database:
-        columns = ", ".join(sorted(sqlite_columns(database, "threads") & _COLUMNS))
-        found = database.execute(_sql("threads").format(columns=columns)) if columns else ()
-        rows = {row["id"]: dict(row) for row in found}
+        columns = sqlite_columns(database, "threads") & _COLUMNS
+        rows: dict[str, Object] = {}
+
+        def select(query: str, columns: set[str], **values: str) -> dict[str, Object]:
+            sql = _sql(query).format(columns=", ".join(sorted(columns)))
+            return {row["id"]: row for row in as_dicts(database.execute(sql, values))} if columns else {}
+
+        def versions(names: list[str]) -> Iterable[tuple[str, object]]:
+            rows.update(select("named_threads", columns, ids=json.dumps(names)))
+            return rows.items()
 
         def read(log: SessionLog) -> None:
             kind, data = database.execute(_sql("document"), {"id": log.session.id}).fetchone()
@@ -59,7 +70,8 @@ def parse(source: Source, cursor: Cursor | None) -> Iterator[SessionBatch | Chec
             document = load_json(data)
             read_each(log, document["messages"], Thread(log, rows[log.session.id], document).message)
 
-        yield from changed_sessions(rows.items(), read, cursor)
+        signs = select("threads", columns & _BEFORE_DOCUMENT)
+        yield from changed_among_many(database, {}, signs, versions, read, cursor)
 
 
 def _unpacked(data: bytes) -> bytes:

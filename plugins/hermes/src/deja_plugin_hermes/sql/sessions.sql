@@ -1,2 +1,2 @@
 -- Which columns there are depends on the version.
-SELECT * FROM sessions;
+SELECT {columns} FROM sessions;

@@ -1,4 +1,4 @@
--- For each session, numbers that change whenever its messages do. Only indexes are read.
+-- For some sessions, numbers that change whenever their messages do. Only indexes are read.
 SELECT
     session_id,
     total,
@@ -8,6 +8,7 @@ FROM (
     -- Where messages has no such column, the count above finds this one.
     SELECT session_id, count(*) AS total, max(id) AS newest, 1 AS active
     FROM messages
+    WHERE session_id IN (SELECT value FROM json_each(:sessions))
     GROUP BY session_id
 ) AS grouped
 ORDER BY newest;
