@@ -1,10 +1,21 @@
 import os
+import pickle
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
 import pytest
-from deja_hookspecs import Environment, open_sqlite, sqlite_columns, sqlite_source, stamp, walk
+from attrs import evolve
+from deja_hookspecs import (
+    Environment,
+    Source,
+    open_sqlite,
+    sqlite_columns,
+    sqlite_source,
+    stamp,
+    walk,
+    walk_entries,
+)
 
 HOME = Path("/h")
 
@@ -18,6 +29,16 @@ def test_walk_lists_each_visible_file_once_in_order(tmp_path):
     assert [path.name for path in walk(tmp_path, ".log")] == ["c.log", "deep.log", "b.log"]
     assert [path.name for path in walk(tmp_path, ".log", depth=1)] == ["c.log", "b.log"]
     assert list(walk(tmp_path / "missing", ".log")) == []
+
+
+def test_a_source_named_by_text_is_the_one_named_by_its_path(tmp_path):
+    (tmp_path / "a.jsonl").write_text("{}")
+    (entry,), (path,) = walk_entries(tmp_path, ".jsonl"), walk(tmp_path, ".jsonl")
+    source = Source(entry.path)
+    assert {source, Source(path=path)} == {source}
+    assert (source.path, source.key, source.stamp) == (path, str(path), stamp(path))
+    assert evolve(source, path=path.parent).path == tmp_path
+    assert pickle.loads(pickle.dumps(source)).path == path
 
 
 def test_an_empty_file_is_stamped_like_a_missing_one(tmp_path):

@@ -47,7 +47,7 @@ from ._records import (
     record_schema,
 )
 from ._rules import RedactRule
-from ._sources import Location, Source, stamp, walk
+from ._sources import Location, Source, stamp, walk, walk_entries
 from ._sqlite import as_dicts, open_sqlite, sql_files, sqlite_columns, sqlite_source
 from ._transcript import Call, SessionLog, Transcript
 from ._values import (
@@ -163,6 +163,7 @@ __all__ = [
     "text_blocks",
     "text_of",
     "walk",
+    "walk_entries",
     "whole_session",
     "without_tags",
 ]

@@ -240,6 +240,15 @@ def test_a_part_deleted_from_a_long_idle_session_is_noticed_by_its_event(store, 
     assert history.sessions["a"].texts("assistant") == ["kept"]
 
 
+def test_messages_are_counted_as_skipped_until_their_session_arrives(store, tmp_path):
+    store.message("b", "user", text("early"))
+    history = History(plugin, tmp_path)
+    assert (history.sessions, history.skipped) == ({}, {"messages without a session": 1})
+    store.session("b")
+    history.update()
+    assert (history.sessions["b"].texts("user"), history.skipped) == (["early"], {})
+
+
 def test_update_reads_only_the_changed_session_and_keeps_the_skip_counts(store, tmp_path):
     store.message("a", "user", "{torn", {"type": "hologram"}, text("kept"))
     store.session("b")

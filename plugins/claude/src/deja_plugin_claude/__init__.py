@@ -1,5 +1,6 @@
 """Claude Code: one JSONL file for each session and each subagent run."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from deja_hookspecs import (
     SessionBatch,
     Source,
     hookimpl,
-    walk,
+    walk_entries,
 )
 
 from . import wiring
@@ -23,16 +24,18 @@ API_VERSION = 1
 
 # Runs that Claude Code starts for itself. A compaction's summary is also in the parent's file.
 _INTERNAL_RUNS = ("agent-acompact-", "agent-aprompt_suggestion-")
+_SUBAGENTS = f"{os.sep}subagents{os.sep}"
 
 
 def sources(projects: Path) -> Iterator[Source]:
     """The transcripts below a `projects` folder."""
-    for path in walk(projects, ".jsonl"):
-        if path.name.startswith("agent-"):
-            if not path.name.startswith(_INTERNAL_RUNS):
-                yield Source(path, (path.with_suffix(".meta.json"),))
-        elif "subagents" not in path.parts[len(projects.parts) :]:
-            yield Source(path)
+    below = len(str(projects))
+    for file in walk_entries(projects, ".jsonl"):
+        if file.name.startswith("agent-"):
+            if not file.name.startswith(_INTERNAL_RUNS):
+                yield Source(file.path, (Path(file.path.removesuffix(".jsonl") + ".meta.json"),))
+        elif _SUBAGENTS not in file.path[below:]:
+            yield Source(file.path)
 
 
 def _mirrored(mirror: Path) -> Iterator[Source]:

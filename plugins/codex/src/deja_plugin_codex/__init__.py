@@ -12,7 +12,7 @@ from deja_hookspecs import (
     SessionBatch,
     Source,
     hookimpl,
-    walk,
+    walk_entries,
 )
 
 from . import wiring
@@ -24,11 +24,11 @@ _TITLES = "titles"
 
 
 def _rollouts(folder: Path) -> Iterator[Source]:
-    home = folder.parent
+    home = str(folder.parent)
     # Archiving moves a file and compressing renames it. A plain file sorts before its compressed twin.
-    for path in walk(folder, ".jsonl", ".jsonl.zst", ".json"):
-        if path.suffix != ".json" or path.name.startswith("rollout-"):
-            yield Source(path, key=f"{home}/{path.name.removesuffix('.zst')}")
+    for file in walk_entries(folder, ".jsonl", ".jsonl.zst", ".json"):
+        if file.name.startswith("rollout-") or not file.name.endswith(".json"):
+            yield Source(file.path, key=f"{home}/{file.name.removesuffix('.zst')}")
 
 
 def _titles(index: Path) -> Iterator[Source]:

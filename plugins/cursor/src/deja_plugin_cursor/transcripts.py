@@ -37,8 +37,9 @@ _ARGUMENTS = {
 
 def sources(projects: Path) -> Iterator[Source]:
     for folder in sorted(projects.glob("*/agent-transcripts")):
+        sidecars = (folder.with_name(".workspace-trusted"),)
         for path in walk(folder, ".jsonl", ".txt"):
-            yield Source(path, (folder.with_name(".workspace-trusted"),), path.suffix)
+            yield Source(path, sidecars, path.suffix)
 
 
 def project_folder(path: Path) -> Path:

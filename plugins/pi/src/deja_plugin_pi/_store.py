@@ -1,11 +1,12 @@
 """The session files below a root, and what their names and places say."""
 
+import os
 import re
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from deja_hookspecs import Source, as_object, optional_text, walk
+from deja_hookspecs import Source, as_object, optional_text, walk, walk_entries
 
 _STEM = re.compile(r"\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-\d{3}Z_(.+)")
 _MANAGED = "managed"
@@ -14,12 +15,12 @@ _MANAGED = "managed"
 def sources(root: Path) -> Iterator[Source]:
     """Each session file once. Projects' folders get renamed and copied, so they are no part of a key."""
     found: dict[str, Source] = {}
-    depth = len(root.parts)
-    for path in walk(root, ".jsonl"):
-        scope, *below = path.parts[depth:]
-        key = f"{root}/*/{'/'.join(below)}" if below and _STEM.match(below[0]) else str(path)
+    top, inside = str(root), os.path.join(root, "")
+    for file in walk_entries(root, ".jsonl"):
+        scope, *below = file.path.removeprefix(inside).split(os.sep)
+        key = f"{top}/*/{'/'.join(below)}" if below and _STEM.match(below[0]) else file.path
         layout = _MANAGED if below and scope.startswith("v2-") else ""
-        source = Source(path, layout=layout, key=key)
+        source = Source(file.path, layout=layout, key=key)
         if key not in found or _rank(source) > _rank(found[key]):
             found[key] = source
     yield from found.values()
