@@ -10,6 +10,7 @@ import orjson
 
 # An escaped backslash, a whole surrogate pair, or (group 1) half of one.
 _ESCAPE = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
+_OPENS_OBJECT = re.compile(r"[\s\0\ufeff]*\{")
 YEAR_2200 = 7_258_118_400_000
 
 
@@ -27,7 +28,8 @@ def as_object(value: Any) -> dict[str, Any]:
     """`value` if it is an object or the JSON text of one; otherwise an empty object."""
     if isinstance(value, dict):
         return value
-    if not isinstance(value, (str, bytes)):
+    # Failing to parse plain text would cost two exceptions and a pass over all of it.
+    if not (_OPENS_OBJECT.match(value) if isinstance(value, str) else isinstance(value, bytes)):
         return {}
     try:
         value = load_json(value)

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
-from itertools import groupby
-from operator import itemgetter
 
 _FENCE = re.compile(r"```|</?(?:source|code|pre|codeblock|sourcecode)>$")
 _PROMPT, _PRINTED, _END = "#### ", "> ", "  "
@@ -18,30 +16,33 @@ class Kind(Enum):
 
 def blocks(lines: list[str]) -> Iterator[tuple[Kind, list[str]]]:
     """Runs of lines of one kind, without their markers."""
-    for kind, run in groupby(_classified(lines), itemgetter(0)):
-        yield kind, [line for _, line in run]
-
-
-def _classified(lines: list[str]) -> Iterator[tuple[Kind, str]]:
     # aider ends its own lines with two spaces, which tells them from a reply's headings and quotes.
     # Where an editor has trimmed those, only code fences can.
     marked = any(line.endswith(_END) and line.startswith((_PROMPT, _PRINTED)) for line in lines)
-    previous, blank, fenced, running = Kind.REPLY, True, False, False
+    typed, printed, reply = Kind
+    previous, blank, fenced, running = reply, True, False, False
+    block: list[str] = []
     for line in lines:
-        ended, after_own = line.endswith(_END), previous is not Kind.REPLY
-        own = (after_own or (blank and ended)) if marked else not fenced
-        if running and not (line.startswith(_PROMPT) and ended):
-            kind, text = Kind.PRINTED, line
+        ended = line[-2:] == _END
+        own = (previous is not reply or (blank and ended)) if marked else not fenced
+        if running and not (ended and line.startswith(_PROMPT)):
+            kind, text = printed, line
         elif own and f"{line} ".startswith(_PROMPT):
-            kind, text = Kind.TYPED, line[len(_PROMPT) :]
+            kind, text = typed, line[len(_PROMPT) :]
         elif own and f"{line} ".startswith(_PRINTED):
-            kind, text = Kind.PRINTED, line[len(_PRINTED) :]
-        elif line and previous is Kind.PRINTED:
+            kind, text = printed, line[len(_PRINTED) :]
+        elif line and previous is printed:
             # A reply begins with a blank line, so this is more of what was printed.
-            kind, text = Kind.PRINTED, line
+            kind, text = printed, line
         else:
-            kind, text = Kind.REPLY, line
-            fenced ^= _FENCE.match(line) is not None
-        running = marked and kind is Kind.PRINTED and not ended
+            kind, text = reply, line
+            if not marked and _FENCE.match(line):
+                fenced = not fenced
+        if kind is not previous and block:
+            yield previous, block
+            block = []
+        block.append(text if kind is reply else text.removesuffix(_END))
+        running = marked and kind is printed and not ended
         previous, blank = kind, not line
-        yield kind, text if kind is Kind.REPLY else text.removesuffix(_END)
+    if block:
+        yield previous, block

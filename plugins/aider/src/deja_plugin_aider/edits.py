@@ -10,9 +10,10 @@ _FENCE = re.compile(r"`{3,}|</?(?:source|code|pre|codeblock|sourcecode)>")
 
 
 def proposed(lines: list[str]) -> list[Change]:
-    if found := list(_replacements(lines)):
-        return found
     text = "\n".join(lines)
+    found = list(_replacements(lines)) if "< SEARCH" in text else []
+    if found:
+        return found
     if "*** Begin Patch" in text:
         return list(changes(text[text.index("*** Begin Patch") :].partition("*** End Patch")[0]))
     for name, opening, body in _fenced(lines):
@@ -26,15 +27,17 @@ def _name(line: str) -> str:
 
 
 def _replacements(lines: list[str]) -> Iterator[Change]:
-    path = candidate = ""
+    path = above = ""
     sides: list[list[str]] = []
     for line in lines:
         if not sides:
-            if _SEARCH.match(line):
+            if not line.startswith(("<", "`")):
+                above = line
+            elif _SEARCH.match(line):
                 # A block without a name above it belongs to the file before.
-                path, candidate, sides = candidate or path, "", [[]]
+                path, above, sides = _name(above) or path, "", [[]]
             elif not _FENCE.match(line):
-                candidate = _name(line)
+                above = line
         elif len(sides) == 1 and _DIVIDER.match(line):
             sides.append([])
         elif len(sides) == 2 and _REPLACE.match(line):

@@ -31,6 +31,9 @@ _MODEL = re.compile(r"(?:Main model|Models?): (\S+) with ")
 _FILE = re.compile(
     r"Added (?!\d+ lines? of output )(.+?) to (?:the chat|read-only files)\.?$|Creating empty file (.+)"
 )
+# What aider prints is mostly of no interest. The lines that are begin so.
+_REMARKS = ("Main model", "Model", "Git working", "Added ", "Creating ", "Applied ", "Running ", "Commit ")
+_COMMIT = re.compile(r"Commit [0-9a-f]{7,} ")
 _NOTICE = re.compile(r"Add(?:ed)? .* to the chat|\^C|Tokens: |Cost: |Run shell commands?\?")
 
 
@@ -63,7 +66,7 @@ def _launches(path: Path) -> Iterator[tuple[str, list[str]]]:
     lines: list[str] = []
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         for line in file:
-            if header := _HEADER.match(line):
+            if line[0] == "#" and (header := _HEADER.match(line)):
                 yield started, lines
                 started, lines = header[1], []
             else:
@@ -116,7 +119,7 @@ class _Launch:
             self.command.output("\n".join(lines[:end]))
             self.command, lines = None, lines[end:]
         session, proposed = self.log.session, None
-        for line in map(str.rstrip, lines):
+        for line in (line.rstrip() for line in lines if line.startswith(_REMARKS)):
             if model := _MODEL.match(line):
                 session.model = model[1]
             elif line.startswith("Git working dir: ") and not self.prompted:
@@ -132,5 +135,5 @@ class _Launch:
                 call.file(path).result("")
             elif line.startswith("Running ") and self.prompted:
                 self._call("run").command(line.removeprefix("Running "))
-            elif re.match(r"Commit [0-9a-f]{7,} ", line):
+            elif _COMMIT.match(line):
                 self._call("commit").result(line)

@@ -14,7 +14,7 @@ _METADATA = re.compile(
     re.MULTILINE,
 )
 _CHANNEL_CONTEXT = re.compile(r"^Context: ⟦openclaw:ctx⟧$", re.MULTILINE)
-_CLOCK = re.compile(r"\A\[[A-Za-z]{3} \d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]*\] *")
+_CLOCK = re.compile(r"\[[A-Za-z]{3} \d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]*\] *")
 _TIMER = (
     "[OpenClaw ",
     "[Subagent Context]",
@@ -26,6 +26,10 @@ _TIMER = (
 _SILENCE = ("NO_REPLY", "HEARTBEAT_OK", "ANNOUNCE_SKIP")
 _TASK_END = "Begin. Execute the assigned task to completion."
 _STATUS = re.compile(r"\(Command exited with code (-?\d{1,10})\)\s*\Z")
+
+
+def _without_clock(text: str) -> str:
+    return text[clock.end() :] if (clock := _CLOCK.match(text)) else text
 
 
 class OpenClaw(Dialect):
@@ -50,8 +54,12 @@ class OpenClaw(Dialect):
     def typed(self, text: str) -> str:
         first, *rest = text.split(_INTERNAL[0])
         text = first + "".join(part.partition(_INTERNAL[1])[2] for part in rest)
-        text = _CHANNEL_CONTEXT.split(without_tags(text, "active_memory_plugin"))[0]
-        text = _CLOCK.sub("", _METADATA.sub("", _CLOCK.sub("", text)).strip())
+        text = without_tags(text, "active_memory_plugin")
+        if "⟦openclaw:ctx⟧" in text or "(untrusted" in text:
+            text = _METADATA.sub("", _without_clock(_CHANNEL_CONTEXT.split(text)[0]))
+        else:
+            text = _without_clock(text)
+        text = _without_clock(text.strip())
         if text.startswith("[Subagent ") and (task := f"\n{text}".partition("\n[Subagent Task]")[2]):
             return task.removeprefix(":").removesuffix(_TASK_END)
         return "" if text.startswith(_TIMER) else super().typed(text)
