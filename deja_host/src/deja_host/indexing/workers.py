@@ -59,7 +59,8 @@ def perform_in_parallel(
     waiting = list(reversed(tasks))
     reports: queue.SimpleQueue[tuple[Task, Report]] = queue.SimpleQueue()
     command = [sys.executable, "-P", "-m", __name__, str(folder)]
-    variables = {**os.environ, **_ALLOCATION}
+    # Arrow imports numpy where that is installed, whose idle threads would spin.
+    variables = {**os.environ, **_ALLOCATION, "OPENBLAS_NUM_THREADS": "1"}
     with contextlib.ExitStack() as stack:
         for _ in range(workers):
             worker = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=variables)

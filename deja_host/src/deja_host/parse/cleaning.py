@@ -10,6 +10,7 @@ from deja_hookspecs import Role, Session, record_schema, without_tags
 
 from deja_host.discover.sources import storable
 from deja_host.redact import Redactor
+from deja_host.store.columns import holds, is_in
 from deja_host.store.model import CUT_MARK, RECALL_TAG, Span
 from deja_host.text.terminal import ESCAPE_SEQUENCE
 
@@ -29,16 +30,16 @@ def clean(spans: Sequence[Span], redactor: Redactor, omitted: Sequence[str] = ()
         pa.Table.from_batches([span.records for span in spans], record_schema()), redactor
     )
     role, text = records["role"], records["text"]
-    blank = pc.and_(pc.equal(text, pa.scalar("")), _is_in(role, Role.USER, Role.ASSISTANT, Role.TOOL_OUTPUT))
-    unwanted = pc.or_(blank, _is_in(role, *omitted)).to_pylist()
-    own_calls = pc.and_(_is_in(role, Role.COMMAND), pc.match_substring_regex(text, _OWN_COMMAND)).to_pylist()
+    blank = pc.and_(pc.equal(text, pa.scalar("")), is_in(role, Role.USER, Role.ASSISTANT, Role.TOOL_OUTPUT))
+    unwanted = pc.or_(blank, is_in(role, *omitted)).to_pylist()
+    own_calls = pc.and_(is_in(role, Role.COMMAND), pc.match_substring_regex(text, _OWN_COMMAND)).to_pylist()
     cleaned, offset = [], 0
     for span in spans:
         batch = records.slice(offset, span.records.num_rows)
         rows = slice(offset, offset := offset + batch.num_rows)
         if any(unwanted[rows]) or any(own_calls[rows]):
             calls = batch["call_id"].filter(pa.array(own_calls[rows], pa.bool_())).drop_null()
-            recalled = pc.and_(_is_in(batch["role"], Role.TOOL_OUTPUT), pc.is_in(batch["call_id"], calls))
+            recalled = pc.and_(is_in(batch["role"], Role.TOOL_OUTPUT), pc.is_in(batch["call_id"], calls))
             batch = batch.filter(pc.invert(pc.or_(recalled, pa.array(unwanted[rows], pa.bool_()))))
         cleaned.append(evolve(span, session=_clean_facts(span.session, redactor), records=batch))
     return cleaned
@@ -47,10 +48,10 @@ def clean(spans: Sequence[Span], redactor: Redactor, omitted: Sequence[str] = ()
 def clean_records(table: pa.Table, redactor: Redactor) -> pa.RecordBatch:
     """Redaction comes before the cut: half a secret matches no rule."""
     columns: dict[str, Any] = {name: table[name].combine_chunks() for name in table.column_names}
-    edit = _is_in(columns["role"], Role.EDIT)
-    said = pc.invert(pc.or_(edit, _is_in(columns["role"], Role.COMMAND)))
+    edit = is_in(columns["role"], Role.EDIT)
+    said = pc.invert(pc.or_(edit, is_in(columns["role"], Role.COMMAND)))
     text = columns["text"]
-    marked = pc.match_substring_regex(text, f"\x1b|</{RECALL_TAG}>")
+    marked = pc.or_(holds(text, "\x1b"), holds(text, f"</{RECALL_TAG}>"))
     columns["text"] = _change(text, pc.and_(said, marked), _without_markup)
     for name in ("text", "new_text", "path"):
         column: Any = redactor.column(columns[name])
@@ -59,10 +60,6 @@ def clean_records(table: pa.Table, redactor: Redactor) -> pa.RecordBatch:
             column = _change(column, long, lambda text, limit=limit: _cut(text, limit))
         columns[name] = column
     return pa.RecordBatch.from_arrays(list(columns.values()), schema=record_schema())
-
-
-def _is_in(column: Any, *values: str) -> Any:
-    return pc.is_in(column, pa.array(values, pa.string()))
 
 
 def _change(column: Any, rows: Any, change: Callable[..., str]) -> Any:

@@ -1,28 +1,30 @@
 """Writing one segment: spans of records, the state of their sources, and all that is derived from them."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import duckdb
 import pyarrow as pa
-import pyarrow.compute as pc
 from attrs import asdict, evolve, fields
-from deja_hookspecs import Session, record_schema
+from deja_hookspecs import Session
 
-from deja_host.text import stance
-from deja_host.text.terms import distinct_terms, terms
-
+from .batches import joined
 from .database import Database, quoted
+from .draft import Draft
 from .manifest import Segment
-from .model import BULKY_ROLES, DERIVATION, SourceState, Span
+from .model import DERIVATION, SourceState, Span
+from .postings import Postings
+from .sieve import Sieve
 from .work import add_work
 
 #: How much text is indexed at a time. It bounds the memory of a build.
 CHUNK_BYTES = 8 << 20
 
 _SPAN_IDS = 4096
+# Up to so many records are scanned in one step, and an index would be half of their file.
+_UNKEYED_RECORDS = 2048
 
 _TIMES = ("started", "updated", "read_at")
 _FACTS, _STATE = (
@@ -44,8 +46,7 @@ _SPANS = pa.schema(_SPAN_FIELDS)
 class SegmentWriter:
     """Fills the attached database `draft`. All text that it is given must be redacted already."""
 
-    def __init__(self, database: Database, segment: Segment, rules: str) -> None:
-        self.database = database
+    def __init__(self, draft: Draft, segment: Segment, rules: str) -> None:
         self.segment = evolve(segment, rules=rules, derivation=DERIVATION, text_bytes=0)
         # No other segment shares these ids. A span's is a multiple of 4096 and its records follow it, so
         # the search tables need not store both.
@@ -53,9 +54,11 @@ class SegmentWriter:
         self._spans: list[dict[str, Any]] = []
         self._sources: list[SourceState] = []
         self._chunk: list[tuple[int, pa.RecordBatch]] = []
-        self._chunk_bytes = 0
-        database.load_fts()
-        database.run("store/segment_create")
+        self._chunk_bytes = self._records = 0
+        self._draft, self._postings, self._sieve = draft, Postings(draft), Sieve(draft)
+        # Within one transaction, DuckDB compresses each row group into the file as soon as it is full.
+        draft.connection.begin()
+        draft.run("create")
 
     def add(self, span: Span) -> None:
         large = span.records.nbytes > CHUNK_BYTES or span.records.num_rows >= _SPAN_IDS
@@ -77,59 +80,45 @@ class SegmentWriter:
 
     def finish(self) -> None:
         self._write_chunk()
-        sources = [asdict(state) for state in self._sources]
-        with self.database.holding(
-            new_spans=pa.Table.from_pylist(self._spans, _SPANS),
-            new_sources=pa.Table.from_pylist(sources, _SOURCES),
-        ):
-            self.database.run("store/segment_finish")
+        # A title is found like a record, under its span's own id.
+        titles = [{"rid": s["span"], "role": "title", "text": s["title"]} for s in self._spans if s["title"]]
+        if titles:
+            self._postings.add(pa.RecordBatch.from_pylist(titles))
+        spans = pa.RecordBatch.from_pylist(self._spans, _SPANS)
+        sources = pa.RecordBatch.from_pylist([asdict(state) for state in self._sources], _SOURCES)
+        self._draft.fill("finish", {"new_spans": spans, "new_sources": sources})
+        self._draft.connection.commit()
+        self._draft.run("summaries")
+        if self._records > _UNKEYED_RECORDS:
+            self._draft.run("key")
+        for table in ("sieve", "errors", "touches"):
+            if table in self._draft.filled:
+                self._draft.run(f"sort_{table}")
+        self._postings.index()
 
     def _write_chunk(self) -> None:
-        if not self._chunk:
-            return
         chunk, self._chunk = self._chunk, []
-        records = pa.Table.from_batches([batch for _, batch in chunk], record_schema()).combine_chunks()
-        owners = [span for span, batch in chunk for _ in range(batch.num_rows)]
-        ids = [span + 1 + row for span, batch in chunk for row in range(batch.num_rows)]
-        roles: list[Any] = records["role"].to_pylist()
-        texts: list[Any] = pc.cast(records["text"], pa.binary()).to_pylist()
-        ranked = [
-            None if role in BULKY_ROLES else terms(text) for role, text in zip(roles, texts, strict=True)
-        ]
-        records = records.append_column("rid", pa.array(ids, pa.int64()))
-        records = records.append_column("span", pa.array(owners, pa.int64()))
-        records = records.append_column("terms", pa.array(ranked, pa.string()))
-        titled = [span for span in self._spans[-len(chunk) :] if span["title"]]
-        titles = {
-            "span": pa.array([span["span"] for span in titled], pa.int64()),
-            "terms": pa.array([terms(span["title"].encode()) for span in titled], pa.string()),
-        }
-        with self.database.holding(
-            new_records=records, new_titles=pa.table(titles), new_bulk=_bulk_words(owners, roles, texts)
-        ):
-            self.database.run(
-                "store/segment_chunk", chose=stance.CHOSE, solved=stance.SOLVED, reverted=stance.REVERTED
-            )
-            self.database.run("store/segment_index")
-            self.database.run("store/segment_masks")
-        add_work(self.database, records)
+        records = joined([batch for _, batch in chunk])
+        if records.num_rows:
+            owners = [span for span, batch in chunk for _ in range(batch.num_rows)]
+            ids = [span + 1 + row for span, batch in chunk for row in range(batch.num_rows)]
+            records = records.append_column("rid", pa.array(ids, pa.int64()))
+            records = records.append_column("span", pa.array(owners, pa.int64()))
+            self._draft.fill("chunk", {"new_records": self._postings.add(records)})
+            self._sieve.add(records)
+            add_work(self._draft, records)
+            self._records += records.num_rows
         self.segment = evolve(self.segment, text_bytes=self.segment.text_bytes + self._chunk_bytes)
         self._chunk_bytes = 0
 
 
-def _bulk_words(owners: Sequence[int], roles: Sequence[str], texts: Sequence[bytes]) -> pa.Table:
-    """The words that each span holds in each bulky role."""
-    groups: dict[tuple[int, str], list[bytes]] = {}
-    for span, role, text in zip(owners, roles, texts, strict=True):
-        if role in BULKY_ROLES:
-            groups.setdefault((span, role), []).append(text)
-    return pa.table(
-        {
-            "span": pa.array([span for span, _ in groups], pa.int64()),
-            "role": pa.array([role for _, role in groups], pa.string()),
-            "terms": pa.array([distinct_terms(b" ".join(group)) for group in groups.values()], pa.string()),
-        }
-    )
+@contextmanager
+def _filling(database: Database, segment: Segment, rules: str) -> Iterator[SegmentWriter]:
+    database.load_fts()
+    with closing(Draft(database)) as draft:
+        writer = SegmentWriter(draft, segment, rules)
+        yield writer
+        writer.finish()
 
 
 @contextmanager
@@ -141,9 +130,8 @@ def write_segment(
     execute("DETACH DATABASE IF EXISTS draft")
     if folder is None:
         execute("ATTACH ':memory:' AS draft")
-        writer = SegmentWriter(database, segment, rules)
-        yield writer
-        writer.finish()
+        with _filling(database, segment, rules) as writer:
+            yield writer
         return
     draft = folder / f"{segment.name}.draft"
     options = ", ".join(
@@ -151,16 +139,15 @@ def write_segment(
             "STORAGE_VERSION 'v1.5.0'",  # For zstd.
             # Small blocks keep the segment of one new turn small, but DuckDB packs no integers in them.
             f"BLOCK_SIZE {16384 if small else 65536}",
-            "ROW_GROUP_SIZE 16384",  # A lookup in a sorted table then skips nearly all of it.
+            "ROW_GROUP_SIZE 8192",  # A lookup in a sorted table then skips nearly all of it.
             "RECOVERY_MODE no_wal_writes",  # A draft is all or nothing anyway.
         ]
     )
     try:
         execute(f"ATTACH {quoted(draft)} AS draft (TYPE duckdb, {options})")
         draft.chmod(0o600)
-        writer = SegmentWriter(database, segment, rules)
-        yield writer
-        writer.finish()
+        with _filling(database, segment, rules) as writer:
+            yield writer
         execute("CHECKPOINT draft; DETACH draft")
         draft.rename(folder / segment.name)
     except BaseException:

@@ -1,4 +1,4 @@
-"""What a segment derives from the work in its records: the steps of commands, error lines and file touches.
+"""What a segment derives from the work in its records: the steps of commands, errors, touches and masks.
 
 What a query makes of a row depends on one record alone, however a session is split into spans.
 """
@@ -12,7 +12,8 @@ from deja_hookspecs import Role
 from deja_host.text.commands import steps
 from deja_host.text.errors import HINT, find_errors
 
-from .database import Database
+from .columns import holds, is_in
+from .draft import Draft
 
 _KEPT = ["rid", "span", "role", "position", "time", "call_id", "failed", "exit_code", "path"]
 _RUNS = {"step": pa.uint8(), "text": pa.string(), "form": pa.string()} | dict.fromkeys(
@@ -30,7 +31,7 @@ _ERRORS = {
 Derived = list[tuple[Any, ...]]
 
 
-def add_work(database: Database, records: pa.Table) -> None:
+def add_work(draft: Draft, records: pa.RecordBatch) -> None:
     """Add to the draft's tables, from records that have their `rid` and `span`."""
     runs, outputs = _read_calls(records)
     prompts = _numbers(records, Role.USER)
@@ -44,17 +45,22 @@ def add_work(database: Database, records: pa.Table) -> None:
         for place, error in enumerate(find_errors(text, failed=bool(failed)))
     ]
     kept = records.select(_KEPT)
-    touches = kept.append_column("size", pc.binary_length(records["text"])).take(
+    texts: Any = records["text"]
+    touches = kept.append_column("size", pc.binary_length(texts)).take(
         _numbers(records, Role.FILES, Role.EDIT)
     )
-    tables = {"runs": _table(kept, runs, _RUNS), "errors": _table(kept, errors, _ERRORS), "touches": touches}
+    masked = pc.or_kleene(holds(texts, "[redacted:"), holds(records["new_text"], "[redacted:"))
+    tables = {
+        "runs": _table(kept, runs, _RUNS),
+        "errors": _table(kept, errors, _ERRORS),
+        "touches": touches,
+        "masks": records.filter(masked),
+    }
     for name, table in tables.items():
-        if table.num_rows:
-            with database.holding(new_work=table):
-                database.run(f"store/segment_{name}")
+        draft.fill(name, {"new_work": table})
 
 
-def _read_calls(records: pa.Table) -> tuple[Derived, list[int]]:
+def _read_calls(records: pa.RecordBatch) -> tuple[Derived, list[int]]:
     """The steps of commands, and the outputs that may tell of a failure."""
     runs: Derived = []
     outputs = []
@@ -78,19 +84,19 @@ def _read_calls(records: pa.Table) -> tuple[Derived, list[int]]:
     return runs, outputs
 
 
-def _numbers(records: pa.Table, *roles: Role) -> Any:
-    return pc.indices_nonzero(pc.is_in(records["role"], pa.array(roles, pa.string())))
+def _numbers(records: pa.RecordBatch, *roles: Role) -> Any:
+    return pc.indices_nonzero(is_in(records["role"], *roles))
 
 
 def _array(numbers: Any) -> Any:
     return pa.array(numbers, pa.int64())
 
 
-def _rows(table: pa.Table, numbers: Any) -> Any:
+def _rows(table: pa.RecordBatch, numbers: Any) -> Any:
     return zip(numbers.to_pylist(), *(column.to_pylist() for column in table.columns), strict=True)
 
 
-def _table(records: pa.Table, rows: Derived, types: dict[str, Any]) -> pa.Table:
+def _table(records: pa.RecordBatch, rows: Derived, types: dict[str, Any]) -> pa.RecordBatch:
     numbers, *columns = zip(*rows, strict=True) if rows else [()] * (len(types) + 1)
     table = records.take(_array(numbers))
     for (name, kind), column in zip(types.items(), columns, strict=True):

@@ -7,6 +7,7 @@ written without spaces gives each pair of characters, and a stop word gives noth
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from itertools import filterfalse
 
 from .english import STOP_WORDS
 
@@ -40,8 +41,8 @@ class _Analysed(dict[bytes, str]):
     def __missing__(self, run: bytes) -> str:
         if len(self) > 200_000:
             self.clear()
-        if run.isalnum() and run.islower() and len(run) <= _LONGEST_WORD:
-            found = "" if (word := run.decode()) in STOP_WORDS else word
+        if run.isascii():
+            found = " ".join(_word_terms(run.decode()))
         else:
             found = " ".join(term for whole, parts in words(run.decode()) for term in (whole, *parts))
         if len(run) <= _LONGEST_WORD:
@@ -62,22 +63,31 @@ def words(text: str) -> Iterator[tuple[str, list[str]]]:
         word = run[0]
         if run[1]:
             yield from ((word[n : n + 2], []) for n in range(max(1, len(word) - 1)))
-        elif len(word) <= _LONGEST_WORD and (whole := word.casefold()) not in STOP_WORDS and word.strip("_"):
-            parts = _JOINT.sub(" ", word).casefold().split()
-            if parts == [whole] or len(parts) > _MOST_PARTS:
-                parts = []
-            yield whole, [part for part in parts if part not in STOP_WORDS]
+        elif found := _word_terms(word):
+            yield found[0], found[1:]
+
+
+def _word_terms(word: str) -> list[str]:
+    """The word and then its parts, or nothing."""
+    if len(word) > _LONGEST_WORD or (whole := word.casefold()) in STOP_WORDS or not word.strip("_"):
+        return []
+    # Only a capital after the first letter makes a joint that is no underscore.
+    parts = (whole.replace("_", " ") if word[1:] == whole[1:] else _JOINT.sub(" ", word).casefold()).split()
+    if parts == [whole] or len(parts) > _MOST_PARTS:
+        return [whole]
+    return [whole, *filterfalse(STOP_WORDS.__contains__, parts)]
 
 
 def terms(text: bytes) -> str:
     """The terms of UTF-8 text in order, separated by spaces."""
-    return _joined(text.translate(_ASCII_GAPS).split())
+    return " ".join(filter(None, terms_of_runs(spaced(text).split())))
 
 
-def distinct_terms(text: bytes) -> str:
-    """The terms of UTF-8 text in any order, with few repeats."""
-    return _joined(set(text.translate(_ASCII_GAPS).split()))
+def spaced(text: bytes) -> bytes:
+    """UTF-8 text with a space for each ASCII character that is no part of a word. The rest are its runs."""
+    return text.translate(_ASCII_GAPS)
 
 
-def _joined(runs: Iterable[bytes]) -> str:
-    return " ".join(filter(None, map(_ANALYSED.__getitem__, runs)))
+def terms_of_runs(runs: Iterable[bytes]) -> Iterator[str]:
+    """For each run, its terms separated by spaces. It may have none."""
+    return map(_ANALYSED.__getitem__, runs)

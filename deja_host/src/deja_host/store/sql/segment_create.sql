@@ -12,7 +12,7 @@ CREATE TABLE draft.sources (
 );
 
 CREATE TABLE draft.records (
-    rid BIGINT PRIMARY KEY,
+    rid BIGINT,
     span BIGINT,
     position INTEGER,
     role VARCHAR,
@@ -36,11 +36,10 @@ CREATE TABLE draft.postings (
     span BIGINT AS (rid & -4096)
 );
 
--- Each chunk adds to these, and `segment_finish` sorts them into the segment.
-CREATE OR REPLACE TABLE draft_postings (
-    word VARCHAR, rid BIGINT, role VARCHAR, tf INTEGER, length INTEGER, stance UTINYINT
-);
-CREATE OR REPLACE TABLE draft_sieve (word VARCHAR, role VARCHAR, spans BIGINT[]);
+CREATE TABLE draft.vocabulary (word VARCHAR, stem VARCHAR);
+
+-- Which spans hold each stem in their bulk. A block is 32 spans in a row, and `members` has a bit for each.
+CREATE TABLE draft.sieve (stem VARCHAR, role VARCHAR, blocks STRUCT(block BIGINT, members UINTEGER)[]);
 
 -- One row for each step of a command. `doubtful`: the command's status may hide a failure. `alone`: its
 -- status is this step's.
@@ -49,12 +48,12 @@ CREATE TABLE draft.runs (
     exit_code BIGINT, step UTINYINT, text VARCHAR, form VARCHAR, looks BOOLEAN, doubtful BOOLEAN, alone BOOLEAN
 );
 -- The error lines of outputs and prompts. `place` 0 is the most telling one of its record.
-CREATE OR REPLACE TABLE draft_errors (
+CREATE TABLE draft.errors (
     signature VARCHAR, rid BIGINT, span BIGINT, role VARCHAR, position INTEGER, time BIGINT, call UBIGINT,
     failed BOOLEAN, place UTINYINT, grade UTINYINT, line VARCHAR, file VARCHAR
 );
 -- Files that were opened or edited, by their names in lower case. `replaced`: the edit took text away.
-CREATE OR REPLACE TABLE draft_touches (
+CREATE TABLE draft.touches (
     name VARCHAR, path VARCHAR, rid BIGINT, span BIGINT, role VARCHAR, position INTEGER, time BIGINT,
     replaced BOOLEAN
 );

@@ -1,3 +1,5 @@
+CREATE TEMP TABLE IF NOT EXISTS draft_errors AS FROM draft.errors LIMIT 0;
+
 -- `call` is that of `segment_runs`.
 INSERT INTO draft_errors
 SELECT

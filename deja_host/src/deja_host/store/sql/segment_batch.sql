@@ -1,0 +1,2 @@
+-- The table for `segment_index`.
+CREATE OR REPLACE TABLE batch AS SELECT rowid AS passage, terms FROM draft_passages WHERE batch = $batch;

@@ -1,0 +1,1 @@
+INSERT INTO draft.errors FROM draft_errors ORDER BY signature, rid;

@@ -1,0 +1,1 @@
+INSERT INTO draft.touches FROM draft_touches ORDER BY name, rid;

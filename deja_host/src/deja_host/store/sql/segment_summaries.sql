@@ -1,0 +1,1 @@
+CREATE TABLE draft.summaries AS FROM summarise('draft.records') ORDER BY span;
