@@ -5,11 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
-import orjson
 from attrs import frozen
 
 from deja_host.rank.query import Query
-from deja_host.store.database import Database
+from deja_host.store.database import Database, Row
 from deja_host.text.english import IRREGULAR
 from deja_host.text.patterns import compiled
 
@@ -65,8 +64,10 @@ def holds(patterns: Sequence[str], text: str) -> bool:
     return all(compiled(_unaccented(pattern)).search(_unaccented(text)) for pattern in patterns)
 
 
-def scores(database: Database, passages: Sequence[Counted], documents: Sequence[Document]) -> list[float]:
-    """The `weights` table must be that of the same query."""
+def scores(
+    database: Database, passages: Sequence[Counted], documents: Sequence[Document], weights: Sequence[Row]
+) -> list[float]:
+    """`weights` are those of a search for the same words."""
     counts = [
         {"passage": number, "document": passage.document, "slot": slot, "tf": tf, "length": passage.length}
         for number, passage in enumerate(passages)
@@ -74,7 +75,8 @@ def scores(database: Database, passages: Sequence[Counted], documents: Sequence[
     ]
     rows = database.run(
         "documents/score",
-        counts=orjson.dumps(counts).decode(),
+        counts=counts,
+        weights=weights,
         documents=len(documents),
         section_length=corpus(tuple(documents))[1],
     ).fetchall()

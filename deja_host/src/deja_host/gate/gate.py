@@ -1,6 +1,5 @@
 """Turning a caller's settings and a request's filters into the `visible_*` tables."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from deja_hookspecs import stamp
@@ -22,8 +21,9 @@ class Gate:
     def __init__(self, store: Store) -> None:
         self.store = store
         self._annotated: object = None
+        self._any_annotation = False
         self._applied: object = None
-        self._with_views: object = None
+        self._omitting: object = None
         self._refused: tuple[object, dict[Stored, str]] = None, {}
 
     def apply(
@@ -34,20 +34,21 @@ class Gate:
         `inverted` fills them with just what is withheld, so that it can be counted."""
         admission = read_admission(settings)
         rules = self.refused(admission).items()
-        forgotten = (item.session for item, rule in rules if rule.startswith(FORGOTTEN))
-        values = self._values(settings, filters) | {
-            "forgotten": _listed(forgotten),
-            "withheld": _listed(self.withheld(settings, activation, admission)),
-            "inverted": inverted,
-        }
+        forgotten = {item.session for item, rule in rules if rule.startswith(FORGOTTEN)}
+        withheld = self.withheld(settings, activation, admission)
+        listed = sorted(filter(None, withheld - forgotten if inverted else withheld | forgotten))
+        values = self._values(settings, filters) | {"listed": listed, "inverted": inverted}
         self.store.catalog()
         self._annotate(settings, admission)
+        database, omitted = self.store.database, list(settings.extent.omitted)
+        if (database, omitted) != self._omitting:
+            database.run("gate/omit", omitted=omitted)
+            self._omitting = database, omitted
+        database.define("gate/views")
         if (state := (self.store.generation, values)) != self._applied:
             self._applied = None
-            self.store.database.run("gate/visible", **values)
-            if self._with_views is not self.store.database:
-                self.store.database.run("gate/views")
-            self._applied, self._with_views = state, self.store.database
+            database.run("gate/visible", **values)
+            self._applied = state
 
     def refused(self, admission: Admission) -> dict[Stored, str]:
         """The stored sessions that are forgotten or excluded, each with its rule."""
@@ -71,7 +72,6 @@ class Gate:
         folder, name = filters.folder, filters.project
         if name and (typed := settings.project_folder(name)):
             folder, name = typed, None
-        extent = settings.extent
         return {
             "harness": filters.harness,
             "origin": filters.origin and filters.origin.lower(),
@@ -81,14 +81,13 @@ class Gate:
             "until": filters.until,
             "session": filters.session,
             "apart_from": filters.apart_from,
-            "subagents": int(extent.subagents),
-            "omitted": list(extent.omitted),
+            "subagents": int(settings.extent.subagents),
         }
 
     def _annotate(self, settings: Settings, admission: Admission) -> None:
         """Load what travels with a session on every surface: the user's judgement, and its reuse."""
         notes = notes_file(settings.variables)
-        state = self.store.database, notes, stamp(notes, self.store.folder / PULLS), admission.tombstones
+        state = self.store.generation, notes, stamp(notes, self.store.folder / PULLS), admission.tombstones
         if state == self._annotated:
             return
         latest = {
@@ -97,18 +96,15 @@ class Gate:
             if note.session and not admission.forgetting(note.name)
         }
         pulls = read_pulls(self.store.folder)
-        self.store.database.run(
-            "gate/annotations",
-            judged=list(latest),
-            states=[note.state for note in latest.values()],
-            reasons=[self.store.redactor.text(note.text) for note in latest.values()],
-            times=[note.time for note in latest.values()],
-            pulled=list(pulls),
-            pulls=list(pulls.values()),
-        )
+        self._any_annotation |= bool(latest or pulls)
+        if self._any_annotation:
+            self.store.database.run(
+                "gate/annotations",
+                judged=list(latest),
+                states=[note.state for note in latest.values()],
+                reasons=[self.store.redactor.text(note.text) for note in latest.values()],
+                times=[note.time for note in latest.values()],
+                pulled=list(pulls),
+                pulls=list(pulls.values()),
+            )
         self._annotated = state
-
-
-def _listed(sessions: Iterable[int | None]) -> str:
-    """One string is far quicker to bind than a list. No session has the key 0."""
-    return " ".join(map(str, [0, *sorted(filter(None, sessions))]))

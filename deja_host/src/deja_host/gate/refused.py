@@ -51,9 +51,10 @@ def stored_sessions(store: Store) -> list[Stored]:
 def left_out(store: Store, admission: Admission) -> dict[SessionKey, str]:
     """The sessions that were kept out or taken out by a rule that still holds."""
     return {
-        (row["harness"], row["source"], session): rule
-        for row in store.cached("store/source_states")
-        for session, rule in split_reader(row["reader"])[1].items()
+        (harness, source, session): rule
+        for harness, readings in store.readings.items()
+        for source, reading in readings.items()
+        for session, rule in split_reader(reading.reader)[1].items()
         if admission.upholds(rule)
     }
 

@@ -114,7 +114,9 @@ def _stale_stores(memory: Memory) -> int:
     if not (memory.refreshed and memory.refreshed.behind):
         return 0
     stamps = {
-        (row["harness"], row["source"]): row["stamp"] for row in memory.store.cached("store/source_states")
+        (harness, source): reading.stamp
+        for harness, readings in memory.store.readings.items()
+        for source, reading in readings.items()
     }
     return sum(
         any(stamps.get((found.plugin.name, key)) != source.stamp for key, source in found.sources.items())
@@ -153,12 +155,12 @@ def _still_named(memory: Memory, name: str) -> bool:
 def _sample(memory: Memory) -> Iterator[Job]:
     """Of each harness, sources from all over its list that the store holds in their present state."""
     memory.view()
-    states = {(row["harness"], row["source"]): row for row in memory.store.cached("store/source_states")}
     for found in memory.refreshed.surveys if memory.refreshed else ():
+        readings = memory.store.readings.get(found.plugin.name, {})
         jobs = [
-            Job(found.plugin.name, key, source, state["reader"])
+            Job(found.plugin.name, key, source, state.reader)
             for key, source in sorted(found.sources.items())
-            if (state := states.get((found.plugin.name, key))) and state["stamp"] == source.stamp
+            if (state := readings.get(key)) and state.stamp == source.stamp
         ]
         yield from (job for job in jobs[:: -(-len(jobs) // _SAMPLE) or 1] if job.weight < _SAMPLE_BYTES)
 

@@ -68,7 +68,6 @@ def pending(
     store: Store, surveys: Iterable[Survey], extent: Extent, admission: Admission, *, retry: bool
 ) -> list[Job]:
     """The sources that differ from what is stored. A failed one is tried on `retry`, or in a while."""
-    states = {(row["harness"], row["source"]): row for row in store.cached("store/source_states")}
     due = math.inf if retry else retry_round() * _RETRY_MS
     jobs, resumable = [], set()
     for found in surveys:
@@ -78,20 +77,22 @@ def pending(
         reader = (
             f"{found.plugin.version} {store.manifest.epoch} {extent.subagents:d} {','.join(extent.omitted)}"
         )
+        states = store.readings.get(harness, {})
         for key, source in found.sources.items():
-            state = states.get((harness, key))
-            read_with, earlier = split_reader(state["reader"] if state else "")
+            if (state := states.get(key)) == (source.stamp, reader, None):
+                continue
+            read_with, earlier = split_reader(state.reader if state else "")
             left_out = {session: rule for session, rule in earlier.items() if admission.upholds(rule)}
             same_reader = read_with == reader and left_out == earlier
-            same_stamp = state is not None and state["stamp"] == source.stamp
-            failed_at = state and state["failed_at"]
+            same_stamp = state is not None and state.stamp == source.stamp
+            failed_at = state.failed_at if state else None
             if not (same_reader and same_stamp) or (failed_at and failed_at < due):
                 # The store may lag behind a source whose sessions were left out.
                 unchanged = same_stamp and not failed_at and not earlier
                 jobs.append(Job(harness, key, source, reader, unchanged=unchanged, left_out=left_out))
                 if same_reader:
                     resumable.add((harness, key))
-    known = [job for job in jobs if (job.harness, job.key) in states]
+    known = [job for job in jobs if job.key in store.readings.get(job.harness, ())]
     if not known:
         return jobs
     rows = store.database.rows(

@@ -12,7 +12,7 @@ from deja_host.notes.file import HARNESS as NOTES
 from deja_host.rank.attempts import mark_earlier_attempts
 from deja_host.rank.hits import Hit
 from deja_host.rank.lexical import CONVERSATION, rank_matched
-from deja_host.rank.matching import Level, Matcher
+from deja_host.rank.matching import Level, Matcher, matching
 from deja_host.rank.query import Query, Slot
 from deja_host.store.database import Database
 from deja_host.store.session import Message
@@ -66,8 +66,12 @@ def asks(prompt: str) -> list[list[str]]:
 
 def precedents(memory: Memory, ask: Sequence[str], filters: Filters) -> list[Precedent]:
     """The best first."""
-    database = memory.view(filters)
-    matcher, query = Matcher(database, CONVERSATION), Query(tuple(map(Slot, ask)), (), (), True, False)
+    with matching(memory.view(filters), CONVERSATION) as matcher:
+        return _precedents(matcher, ask, memory.settings.now)
+
+
+def _precedents(matcher: Matcher, ask: Sequence[str], now: int) -> list[Precedent]:
+    query = Query(tuple(map(Slot, ask)), (), (), True, False)
     if (level := matcher.words(query, respell=False)) is Level.NOTHING:
         return []
     holders = {word: row["holders"] for word, row in zip(ask, matcher.weights, strict=True) if row["holders"]}
@@ -75,7 +79,7 @@ def precedents(memory: Memory, ask: Sequence[str], filters: Filters) -> list[Pre
     # No session can hold more than all of them do.
     if not (scale.share(scale.known) >= CLOSE_ENOUGH and scale.is_specific(scale.known)):
         return []
-    hits = rank_matched(matcher, query, level, None, _CANDIDATES, memory.settings.now, None).hits
+    hits = rank_matched(matcher, query, level, None, _CANDIDATES, now, None).hits
     close = [hit for hit in hits if scale.is_close(hit) and (hit.session.turns > 1 or _is_note(hit))]
     if not any(scale.is_specific(scale.known.difference(hit.ignored)) for hit in close):
         return []
@@ -83,7 +87,7 @@ def precedents(memory: Memory, ask: Sequence[str], filters: Filters) -> list[Pre
     # A judged session carries its note with it.
     names = {hit.session.name for hit in close}
     shown = [hit for hit in close if not (_is_note(hit) and hit.session.parent in names)][:_MOST_SHOWN]
-    return list(_exchanges(database, shown, [word for word in holders if word in scale.topics]))
+    return list(_exchanges(matcher.database, shown, [word for word in holders if word in scale.topics]))
 
 
 def _is_note(hit: Hit) -> bool:

@@ -11,12 +11,11 @@ from deja_host.documents.matching import Counted, Forms, corpus, holds, scores, 
 from deja_host.errors import DejaError
 from deja_host.gate import Filters
 from deja_host.rank.hits import Hit, Ranking, Tier
-from deja_host.rank.lexical import CONVERSATION, matches_in_full
+from deja_host.rank.lexical import weigh
 from deja_host.rank.query import MAX_WORDS, Query, parse_query
 from deja_host.status import Code, Status
 from deja_host.store.database import Database
 from deja_host.store.session import SessionInfo, describe
-from deja_host.text.dates import read_hint
 from deja_host.text.terms import terms
 
 from .memory import Memory
@@ -85,12 +84,14 @@ def recall(memory: Memory, text: str, scope: Scope, filters: Filters, limit: int
     found = list(_sections(query, forms, documents))
     # Some more than the page, so that the order does not depend on where a page ends.
     wanted = _WINDOW * (1 + (offset + limit) // _WINDOW)
-    settled = any(match.strong for match, _ in found)
-    ranking = _conversations(memory, Request(text=kept, filters=filters, limit=wanted), settled)
+    said, weights = weigh(database, query)
+    # Beside a strong match the weak ones are not shown, and they are the slowest to find.
+    settled = not said and any(match.strong for match, _ in found)
+    ranking = Ranking([]) if settled else find(memory, Request(text=kept, filters=filters, limit=wanted))
     found += _turns(database, query, ranking.hits)
     strong = any(match.strong for match, _ in found)
     found = [(match, counted) for match, counted in found if match.strong or not strong]
-    scored = zip(found, scores(database, [counted for _, counted in found], documents), strict=True)
+    scored = zip(found, scores(database, [counted for _, counted in found], documents, weights), strict=True)
     matches = _merged([evolve(match, score=score) for (match, _), score in scored])
     heard = sum(isinstance(match.source, Hit) for match in matches)
     unread = ranking.total - heard if heard == wanted else 0
@@ -118,18 +119,6 @@ def conversations(memory: Memory, request: Request, *, fold: bool = False) -> tu
 def _near_enough(query: Query, filled: int) -> bool:
     """One word of several is chance."""
     return 2 * filled >= len(query.slots) or filled >= 3
-
-
-def _conversations(memory: Memory, request: Request, settled: bool) -> Ranking:
-    """The search, which leaves the `weights` of the words as typed. `settled`: a document has them all."""
-    database = memory.store.database
-    # Beside a strong match the weak ones are not shown, and they are the slowest to find.
-    if settled and not matches_in_full(database, request.text, CONVERSATION, regex=False):
-        return Ranking([])
-    ranking = find(memory, request)
-    if read_hint(request.text, memory.settings.now):  # Such a search may have weighed other words.
-        matches_in_full(database, request.text, CONVERSATION, regex=False)
-    return ranking
 
 
 def _turns(database: Database, query: Query, hits: Sequence[Hit]) -> Iterator[tuple[Match, Counted]]:

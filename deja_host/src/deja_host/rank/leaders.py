@@ -35,7 +35,7 @@ def read_leaders(matcher: Matcher, rows: Sequence[Row]) -> list[Leader]:
         # Beside a full match, a passage with some of the words says nothing more.
         worst = max(row["level"], Level.FORMS) if row["level"] <= Level.SPELLING else Level.SOME_WORDS
         row["passages"] = [passage for passage in row["passages"] if passage["level"] <= worst]
-    rids = " ".join(str(passage["rid"]) for row in rows for passage in row["passages"])
+    rids = [passage["rid"] for row in rows for passage in row["passages"]]
     found = matcher.database.rows("rank/passages", rids=rids, bulky=matcher.bulky)
     messages = {row.pop("rid"): Message(**row) for row in found}
     sessions = describe(matcher.database, [row["session"] for row in rows])

@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 
-import orjson
-
 from deja_host.store.database import Database, Row
 from deja_host.store.model import SPEECH_ROLES
 from deja_host.text.dates import Hint, read_hint
 
 from .hits import TITLE, Hit, Ranking, Tier
 from .leaders import Leader, measures, read_leaders
-from .matching import Level, Matcher
+from .matching import Level, Matcher, matching
 from .query import MAX_WORDS, Query, parse_query
 
 #: What an ordinary search looks at.
@@ -22,7 +20,12 @@ _TIERS = [Tier.EXACT, Tier.STEMMED, Tier.CLOSE, Tier.CLOSE, Tier.RELEVANCE]
 
 
 def rank_words(database: Database, text: str, roles: Sequence[str], limit: int, now: int) -> Ranking:
-    matcher, hint = Matcher(database, roles, limit), read_hint(text, now) if '"' not in text else None
+    with matching(database, roles, limit) as matcher:
+        return _rank_words(matcher, text, limit, now)
+
+
+def _rank_words(matcher: Matcher, text: str, limit: int, now: int) -> Ranking:
+    hint = read_hint(text, now) if '"' not in text else None
     # Words that name a time are taken at face value first. Only if that finds nothing are they a hint.
     query = parse_query(text, [hint.words if parse_query(hint.rest).slots else text] if hint else [])
     level = matcher.words(query, respell=not hint)
@@ -39,15 +42,20 @@ def rank_words(database: Database, text: str, roles: Sequence[str], limit: int, 
 
 
 def rank_pattern(database: Database, pattern: str, roles: Sequence[str], limit: int, now: int) -> Ranking:
-    matcher = Matcher(database, roles, limit)
-    return rank_matched(matcher, parse_query(""), matcher.pattern(pattern), None, limit, now, pattern)
+    with matching(database, roles, limit) as matcher:
+        return rank_matched(matcher, parse_query(""), matcher.pattern(pattern), None, limit, now, pattern)
 
 
 def matches_in_full(database: Database, text: str, roles: Sequence[str], *, regex: bool) -> bool:
-    matcher = Matcher(database, roles)
-    return (
-        matcher.pattern(text) if regex else matcher.words(parse_query(text), respell=False)
-    ) <= Level.FORMS
+    with matching(database, roles) as matcher:
+        level = matcher.pattern(text) if regex else matcher.words(parse_query(text), respell=False)
+    return level <= Level.FORMS
+
+
+def weigh(database: Database, query: Query) -> tuple[bool, list[Row]]:
+    """Whether a turn has all the words, and the rows of `weights.sql` for them."""
+    with matching(database, CONVERSATION) as matcher:
+        return matcher.words(query, respell=False) <= Level.FORMS, matcher.weights
 
 
 def rank_matched(
@@ -72,9 +80,13 @@ def rank_matched(
         leaders=limit + _MARGIN,
     )
     leaders = {leader.session.session: leader for leader in read_leaders(matcher, rows)}
-    measured = orjson.dumps(measures(list(leaders.values()), matcher)).decode()
+    measured = measures(list(leaders.values()), matcher)
     scored = matcher.database.rows(
-        "rank/score", leaders=measured, sessions=matcher.weights[0]["sessions"], now=now
+        "rank/score",
+        leaders=measured,
+        any_note=any(row["is_note"] for row in measured),
+        sessions=matcher.weights[0]["sessions"],
+        now=now,
     )
     best = leaders[scored[0]["session"]].row
     if best["asked_level"] <= Level.SPELLING:

@@ -1,12 +1,12 @@
 """Filling the tables `matches` and `turns` for one query, from whichever index serves its roles."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from enum import IntEnum
 from operator import itemgetter
 
 import duckdb
-import orjson
 
 from deja_host.errors import DejaError
 from deja_host.store.database import Database, Row
@@ -35,8 +35,9 @@ class Level(IntEnum):
 
 
 class Matcher:
-    def __init__(self, database: Database, roles: Sequence[str], enough: int = 1) -> None:
-        """`enough` is how many matching sessions the caller can use."""
+    """Made by `matching`."""
+
+    def __init__(self, database: Database, roles: Sequence[str], enough: int) -> None:
         self.database, self.roles, self.enough = database, list(roles), enough
         self.bulky = roles[0] in BULKY_ROLES
         #: Older text that may match was not read.
@@ -51,14 +52,13 @@ class Matcher:
         """The statistics that a BM25 score takes."""
         idf = [row["idf"] for row in self.weights]
         lengths = {name: self.weights[0][name] for name in ("session_length", "turn_length")}
-        return {"idf": idf, "all_idf": sum(idf), "slot_count": len(idf), **lengths}
+        return {"idfs": idf, "all_idf": sum(idf), "slot_count": len(idf), **lengths}
 
     def words(self, query: Query, *, respell: bool = True) -> Level:
         """Match a query. Return the best level of any passage."""
         if not query.slots:
             self._scan(query.phrases[0])
             return self._judge(query)
-        self.database.load_fts()
         wanted = [(n, word) for n, slot in enumerate(query.slots) for word in (slot.word, slot.whole) if word]
         if self.bulky:
             self._read_bulk(query, wanted)
@@ -85,10 +85,11 @@ class Matcher:
         return self._judge(parse_query(""))
 
     def _match(self, name: str, slot_count: int, **values: object) -> None:
+        if self.weights:
+            self.database.connection.rollback().begin()
+        values["slot_count"] = slot_count  # Kept plans that are given the same values share the cost of that.
         self.database.run(name, **values)
-        self.weights = sorted(
-            self.database.rows("rank/weights", slot_count=slot_count), key=itemgetter("slot")
-        )
+        self.weights = sorted(self.database.rows("rank/weights", **values), key=itemgetter("slot"))
         self.forms = {}
         for row in self.weights:
             for word in row["words"] or ():
@@ -103,29 +104,30 @@ class Matcher:
             return Level.NOTHING
         quoted = sum(slot.quoted << n for n, slot in enumerate(query.slots))
         level = self._level("rank/turns", **self.bm25, quoted=quoted)
+        worst = Level.SOME_WORDS if query.phrases else Level.EXACT
+        if (query.phrases or query.literals) and level <= worst:
+            self.database.run("rank/texts", worst=worst, bulky=self.bulky)
         for pattern in query.phrases:
             if level < Level.NOTHING:
-                level = self._level("rank/require_phrase", pattern=pattern, bulky=self.bulky)
+                level = self._level("rank/require_phrase", pattern=pattern)
         for pattern in query.literals:
             if level == Level.EXACT:
-                level = self._level("rank/require_literal", pattern=pattern, bulky=self.bulky)
+                level = self._level("rank/require_literal", pattern=pattern)
         return level
 
     def _level(self, name: str, **values: object) -> Level:
-        level = self.database.rows(name, **values)[0]["level"]
+        self.database.run(name, **values)
+        level = self.database.rows("rank/level")[0]["level"]
         return Level.NOTHING if level is None else Level(level)
 
     def _look_up(self, wanted: list[tuple[int, str]], close: list[tuple[int, str]]) -> None:
-        slots, words = zip(*wanted, *close, strict=True)
-        self._match(
-            "rank/match_words",
-            max(slots) + 1,
-            slots=slots,
-            words=words,
-            bases=[IRREGULAR.get(word, word) for word in words],
-            close=[False] * len(wanted) + [True] * len(close),
-            roles=self.roles,
-        )
+        rows = [
+            {"slot": slot, "typed": word, "base": IRREGULAR.get(word, word), "close": is_close, "role": role}
+            for words, is_close in ((wanted, False), (close, True))
+            for slot, word in words
+            for role in self.roles
+        ]
+        self._match("rank/match_words", wanted[-1][0] + 1, wanted=rows)
 
     def _close_words(self, unknown: dict[int, str]) -> list[tuple[int, str]]:
         found = []
@@ -164,4 +166,13 @@ class Matcher:
                     ]
             first += _SPANS_AT_ONCE
         self.stopped_early = first <= spans
-        self._match("rank/match_counted", len(query.slots), counts=orjson.dumps(counts).decode())
+        self._match("rank/match_counted", len(query.slots), counts=counts)
+
+
+@contextmanager
+def matching(database: Database, roles: Sequence[str], enough: int = 1) -> Iterator[Matcher]:
+    """`enough` is how many matching sessions the caller can use."""
+    database.load_fts()
+    database.define("rank/tables")
+    with database.scratch():
+        yield Matcher(database, roles, enough)

@@ -12,6 +12,7 @@ import duckdb
 
 from deja_host.text.english import IRREGULAR
 
+from .plans import KEPT, Plans
 from .without_pandas import hide_pandas, known_missing
 
 if TYPE_CHECKING:
@@ -60,18 +61,36 @@ class Database:
         )
         #: Applied to all text that `rows` returns, while a segment awaits newer redaction rules.
         self.screen: Callable[[str], str] | None = None
-        self._statements: dict[str, list[duckdb.Statement]] = {}
+        self._statements: dict[tuple[str, str], list[duckdb.Statement]] = {}
+        self._defined: set[str] = set()
         self._stemming = False
+        self.plans = Plans(self.connection)
         self.run("store/prepare")
 
-    def run(self, name: str, /, **values: Any) -> duckdb.DuckDBPyConnection:
-        """Run the statements of a file: "rank/score" is `rank/sql/score.sql`. Values are bound by name."""
-        if name not in self._statements:
-            self._statements[name] = self.connection.extract_statements(_source(name))
+    def run(self, name: str, opening: str = "", /, **values: Any) -> duckdb.DuckDBPyConnection:
+        """Run the statements of a file: "rank/score" is `rank/sql/score.sql`. Values are bound by name.
+
+        `opening` is put before the file's text, to say where its rows go."""
+        if (name, opening) not in self._statements:
+            self._statements[name, opening] = self.connection.extract_statements(
+                f"{opening}\n{_source(name)}"
+            )
+        statements = self._statements[name, opening]
         with known_missing():
-            for statement in self._statements[name]:
-                self.connection.execute(statement, {key: values[key] for key in statement.named_parameters})
+            if _source(name).startswith(KEPT):
+                self.plans.run(name, statements, values)
+            else:
+                self.plans.make_way(statements)
+                for statement in statements:
+                    bound = {key: values[key] for key in statement.named_parameters}
+                    self.connection.execute(statement, bound)
         return self.connection
+
+    def define(self, name: str) -> None:
+        """Run a file of views, macros or empty tables, unless that has been done."""
+        if name not in self._defined:
+            self.run(name)
+            self._defined.add(name)
 
     def rows(self, name: str, /, **values: Any) -> list[Row]:
         """The result of a file's last statement."""
@@ -90,6 +109,16 @@ class Database:
         finally:
             for name in tables:
                 self.connection.unregister(name)
+
+    @contextmanager
+    def scratch(self) -> Iterator[None]:
+        """What is written meanwhile is undone. Deleting it would be slower, and give no memory back."""
+        self.connection.begin()
+        try:
+            yield
+        finally:
+            with suppress(duckdb.Error):  # A failed read can disable the instance, and its error tells why.
+                self.connection.rollback()
 
     @contextmanager
     def on_all_cores(self) -> Iterator[None]:

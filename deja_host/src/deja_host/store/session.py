@@ -70,6 +70,6 @@ class SessionInfo:
 
 def describe(database: Database, sessions: Sequence[int]) -> list[SessionInfo]:
     """These sessions, in the order given. The gate must have been applied."""
-    rows = database.rows("store/describe", sessions=" ".join(map(str, sessions))) if sessions else []
+    rows = database.rows("store/describe", sessions=list(sessions)) if sessions else []
     found = {row["session"]: SessionInfo(**row) for row in rows}
     return [found[session] for session in sessions if session in found]

@@ -1,7 +1,7 @@
 """The store as one set of tables: the live segments, attached read-only and united by views."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,9 +10,10 @@ import duckdb
 from deja_hookspecs import record_schema, stamp
 
 from deja_host.places import MANIFEST
-from deja_host.projects import Evidence, Projects
+from deja_host.projects import Projects
 from deja_host.redact import Redactor
 
+from .catalog import Catalog, Reading
 from .damage import cause, fault
 from .database import Database, Row, quoted
 from .manifest import Manifest, Segment, load_manifest
@@ -53,7 +54,7 @@ class Store:
         self._stamp: str | None = None
         self._attached: set[str] = set()
         self._shown: list[Segment] | None = None
-        self._projects: Projects | None = None
+        self._catalog: Catalog | None = None
         self._cache: dict[str, list[Row]] = {}
 
     @property
@@ -107,22 +108,14 @@ class Store:
 
     def catalog(self) -> Projects:
         """Make the tables `sessions` and `session_spans` current. Return the sessions' projects."""
-        if self._projects is None:
-            groups = self.database.run("store/catalog").fetchall()
-            evidence = [Evidence(cwd, frozenset(clues)) for cwd, clues, _, _ in groups]
-            projects = Projects(evidence)
-            found = [projects.of(item) for item in evidence]
-            copies = self.database.rows("store/copies") if any(twins for *_, twins in groups) else []
-            self.database.run(
-                "store/sessions",
-                members=[members for _, _, members, _ in groups],
-                ids=[project.id for project in found],
-                names=[project.name for project in found],
-                roots=[project.root for project in found],
-                copies=[row["session"] for row in copies],
-            )
-            self._projects = projects
-        return self._projects
+        assert self._catalog, "the store has not been synced"
+        return self._catalog.projects()
+
+    @property
+    def readings(self) -> Mapping[str, Mapping[str, Reading]]:
+        """How each stored source was last read, by its harness and its key."""
+        assert self._catalog, "the store has not been synced"
+        return self._catalog.readings
 
     def cached(self, name: str) -> list[Row]:
         """The rows of a query without parameters, run once for each generation.
@@ -161,7 +154,8 @@ class Store:
         if segments == self._shown:
             return
         execute = self.database.connection.execute
-        self._shown, self._projects, self._cache = None, None, {}
+        self.database.plans.drop()
+        before, self._shown, self._cache = self._shown, None, {}
         self.generation += 1
         for name in self._attached - {segment.name for segment in segments}:
             execute(f'DETACH "{name}"')
@@ -172,7 +166,11 @@ class Store:
         for view, part in (_STORED_VIEWS if self.outdated else _STORED_VIEWS | _DERIVED_VIEWS).items():
             parts = (part.format(segment=f'"{segment.name}"', place=segment.place) for segment in segments)
             execute(f"CREATE OR REPLACE VIEW {view} AS {' UNION ALL '.join(parts)}")
-        self.database.run("store/liveness")
+        changed = set(before or ()) ^ set(segments)
+        if self._catalog and before and _text_bytes(changed) <= _text_bytes(segments) // 2:
+            self._catalog.follow({segment.place for segment in changed})
+        else:
+            self._catalog = Catalog(self.database)
         self.database.screen = self.redactor.text if self.under_older_rules else None
         self._shown = segments
 
@@ -196,3 +194,7 @@ class Store:
     def _adopt_draft(self, segment: Segment) -> None:
         self.database.connection.execute(f'ALTER DATABASE draft SET ALIAS TO "{segment.name}"')
         self._attached.add(segment.name)
+
+
+def _text_bytes(segments: Iterable[Segment]) -> int:
+    return sum(segment.text_bytes for segment in segments)

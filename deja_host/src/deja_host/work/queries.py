@@ -7,5 +7,5 @@ from deja_host.store.database import Database, Row
 
 def rows(database: Database, name: str, /, **values: Any) -> list[Row]:
     """The gate must have been applied, since the macros build on it."""
-    database.run("work/macros")
+    database.define("work/macros")
     return database.rows(f"work/{name}", **values)

@@ -1,11 +1,15 @@
--- What surfaces read. These follow the tables of `visible.sql`, so they are made once.
-CREATE VIEW IF NOT EXISTS visible_sessions AS FROM sessions SEMI JOIN visible USING (session);
+-- What surfaces read: the rows that `visible.sql` has marked.
+CREATE VIEW visible_sessions AS SELECT * EXCLUDE (shown) FROM sessions WHERE shown;
+CREATE VIEW visible AS SELECT session, length, turns, started, updated FROM sessions WHERE shown;
+
+-- The record ids that may be seen, as ranges.
+CREATE VIEW visible_spans AS SELECT span, session, first_rid, last_rid FROM session_spans WHERE shown;
 
 -- gated('t') is the visible rows of t, which has the columns span, rid and role, each with its session.
-CREATE MACRO IF NOT EXISTS gated(relation) AS TABLE
+CREATE MACRO gated(relation) AS TABLE
 SELECT gate.session, rows.*
 FROM query_table(relation) AS rows
 JOIN visible_spans AS gate USING (span)
 WHERE rid BETWEEN first_rid AND last_rid AND NOT list_contains(getvariable('omitted_roles'), role);
 
-CREATE VIEW IF NOT EXISTS visible_records AS FROM gated('records');
+CREATE VIEW visible_records AS FROM gated('records');

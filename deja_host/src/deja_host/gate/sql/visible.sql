@@ -1,26 +1,25 @@
--- What this request may see. A filter that is null lets everything through.
-CREATE OR REPLACE TABLE visible AS
-SELECT session, length, turns, started, updated
-FROM sessions
-WHERE session NOT IN (SELECT unnest(string_split($forgotten, ' '))::INTEGER)
-    AND (session IN (SELECT unnest(string_split($withheld, ' '))::INTEGER)) = $inverted
-    AND ($origin::VARCHAR IS NULL OR $origin IN (lower(origin), split_part(origin, ':', 1)))
-    AND ($harness::VARCHAR IS NULL OR harness = $harness)
-    AND ($project_id::VARCHAR IS NULL OR project_id = $project_id)
-    AND ($project::VARCHAR IS NULL OR contains(lower(project), $project))
-    AND ($since::BIGINT IS NULL OR updated >= $since)
-    AND ($until::BIGINT IS NULL OR started <= $until)
-    AND ($session::VARCHAR IS NULL OR starts_with(id, $session) OR starts_with(harness || ':' || id, $session))
-    AND (
-        $apart_from::VARCHAR IS NULL
-        OR (native_id = $apart_from OR (relation = 'subagent' AND parent = $apart_from)) IS NOT true
-    )
-    AND ($subagents > 0 OR relation IS DISTINCT FROM 'subagent');
+-- (kept plan) Mark what this request may see. A filter that is null lets everything through.
+-- The `listed` sessions are hidden, or with `inverted` all the others.
+UPDATE sessions SET shown = NOT shown
+FROM given('{
+    "inverted": "BOOLEAN", "origin": "VARCHAR", "harness": "VARCHAR", "project_id": "VARCHAR", "project": "VARCHAR",
+    "since": "BIGINT", "until": "BIGINT", "session": "VARCHAR", "apart_from": "VARCHAR", "subagents": "INTEGER"
+}') AS asked
+WHERE shown <> CASE
+    WHEN asked.project_id IS NOT NULL AND sessions.project_id IS DISTINCT FROM asked.project_id THEN false
+    WHEN (sessions.session IN (SELECT unnest(listed) FROM given('{"listed": ["BIGINT"]}'))) <> inverted THEN false
+    WHEN asked.origin IS NOT NULL AND asked.origin NOT IN (lower(sessions.origin), split_part(sessions.origin, ':', 1)) THEN false
+    WHEN asked.harness <> sessions.harness THEN false
+    WHEN asked.project IS NOT NULL AND contains(lower(sessions.project), asked.project) IS NOT true THEN false
+    WHEN since IS NOT NULL AND (updated >= since) IS NOT true THEN false
+    WHEN until IS NOT NULL AND (started <= until) IS NOT true THEN false
+    WHEN asked.session IS NOT NULL
+        AND NOT (starts_with(id, asked.session) OR starts_with(sessions.harness || ':' || id, asked.session)) THEN false
+    WHEN native_id = apart_from THEN false
+    WHEN relation = 'subagent' AND (parent = apart_from OR subagents = 0) THEN false
+    ELSE true
+END;
 
--- The record ids that may be seen, as ranges.
-CREATE OR REPLACE TABLE visible_spans AS
-SELECT span, session, first_rid, last_rid
-FROM session_spans SEMI JOIN visible USING (session)
-WHERE depth IN (0, $subagents);
-
-SET VARIABLE omitted_roles = $omitted::VARCHAR[];
+UPDATE session_spans SET shown = NOT shown
+FROM given('{"subagents": "INTEGER"}')
+WHERE shown <> (depth IN (0, subagents) AND session IN (SELECT session FROM visible));

@@ -2,7 +2,7 @@
 WITH
 spoken AS MATERIALIZED (
     SELECT rid, span, position, role FROM records
-    SEMI JOIN (FROM visible_spans WHERE list_contains($sessions::INTEGER[], session)) USING (span)
+    SEMI JOIN (FROM visible_spans WHERE list_contains($sessions::BIGINT[], session)) USING (span)
     WHERE is_speech(role)
 ),
 ends AS MATERIALIZED (

@@ -1,12 +1,13 @@
--- What the index alone can tell, for every candidate session. The leaders go on to `score`.
+-- (kept plan) What the index alone can tell, for every candidate session. The leaders go on to `score`.
 WITH
 whole AS (
     SELECT
         session, started, updated, count(*) AS slots,
-        sum(idf * saturated(tf, length / $session_length::DOUBLE)) AS whole_bm25,
-        sum(idf) / $all_idf::DOUBLE AS session_coverage
-    FROM (SELECT session, sum(tf) AS tf, ($idf::DOUBLE[])[slot + 1] AS idf FROM matches GROUP BY session, slot)
-    JOIN visible USING (session)
+        sum(idfs[slot + 1] * saturated(tf, length / session_length)) AS whole_bm25,
+        sum(idfs[slot + 1]) AS held_idf
+    FROM visible
+    JOIN (SELECT session, slot, sum(tf)::INTEGER AS tf FROM matches GROUP BY ALL) USING (session)
+    CROSS JOIN given('{"idfs": ["DOUBLE"], "session_length": "DOUBLE"}')
     GROUP BY session, started, updated
 ),
 -- Counting only a session's best turn keeps a huge session from winning by its size.
@@ -14,7 +15,7 @@ best AS (
     SELECT
         session, min(level) AS level, max(bm25) AS best_bm25, max(coverage) AS coverage, histogram(level) AS counts,
         -- Words that merely all occur somewhere in a very long message prove little.
-        min(if(length <= 60 OR $precise, level, 9)) AS firm_level,
+        min(if(length <= 60, level, 9)) AS short_level,
         max(if(concluded(stance), coverage, 0)) AS decided,
         -- The passages to read. A turn that settles the matter comes before one that only asks, and a title last.
         min_by(
@@ -27,23 +28,28 @@ best AS (
 ),
 signals AS (
     SELECT
-        session, level, counts[level] AS count, updated, coverage, session_coverage, passages,
-        slots = $slot_count AS strict,
+        session, level, counts[level] AS count, updated, coverage, passages, literals,
+        held_idf / all_idf AS session_coverage,
+        slots = slot_count AS strict,
         max(whole_bm25) OVER () + 1e-9 AS scale,
         0.5 * whole_bm25 / scale AS session_words,
         0.5 * best_bm25 / (max(best_bm25) OVER () + 1e-9) AS best_turn,
         -- People tell of things afterwards, so the lift fades slowly after the named time and fast before it.
         coalesce(0.8 * exp(if(
-            started >= $hint_end::BIGINT, ($hint_end::BIGINT - started) / 7, -abs(least(updated, $hint_start::BIGINT) - $hint_start::BIGINT)
+            started >= hint_end, (hint_end - started) / 7, -abs(least(updated, hint_start) - hint_start)
         ) / 86400e3), 0) AS time_hint,
         0.1 * decided * decided AS concluded,
         -- When keywords match firmly, sessions that match less well are no answer.
-        if($keywords AND min(firm_level) OVER () = min(level) OVER (), min(level) OVER (), 9) AS asked_level,
+        if(keywords AND min(if(precise, level, short_level)) OVER () = min(level) OVER (), min(level) OVER (), 9) AS asked_level,
         histogram(level) OVER () AS levels
     FROM best JOIN whole USING (session)
+    CROSS JOIN given('{
+        "all_idf": "DOUBLE", "slot_count": "INTEGER", "hint_start": "BIGINT", "hint_end": "BIGINT",
+        "keywords": "BOOLEAN", "precise": "BOOLEAN", "literals": "BOOLEAN"
+    }')
 )
 SELECT *, if(asked_level <= 2, level, 0) AS class
 FROM signals
-WHERE asked_level > 2 OR level <= greatest(asked_level, $literals::INTEGER)
+WHERE asked_level > 2 OR level <= greatest(asked_level, literals::INTEGER)
 ORDER BY class, ((session_words + best_turn) * (1 + concluded) + time_hint)::FLOAT DESC, updated DESC, session
 LIMIT $leaders;

@@ -1,5 +1,5 @@
 -- `matches` from a scan of the text, for what the index cannot answer. All of it fills slot 0.
-CREATE OR REPLACE TABLE matches AS
+INSERT INTO matches
 WITH found AS MATERIALIZED (
     SELECT rid, span, role, if($bulky, strlen(bulk) // 8, length) AS length, coalesce(stance, 0) AS stance
     FROM records

@@ -10,7 +10,7 @@ FROM (
 WHERE isfinite(cosine);
 
 WITH
-lexical AS (SELECT unnest($sessions::INTEGER[]) AS session, unnest($scores::DOUBLE[]) AS words),
+lexical AS (SELECT unnest($sessions::BIGINT[]) AS session, unnest($scores::DOUBLE[]) AS words),
 -- A soft maximum: a session that is about the matter beats one that touches on it once among much else.
 topics AS (SELECT session, ln(avg(exp(12 * nearness))) / 12 AS topic FROM cosines GROUP BY session),
 chosen AS MATERIALIZED (
@@ -39,4 +39,4 @@ SELECT
     nearness >= least(0.55, greatest(0.42, usual + 0.2)) AS matches
 FROM lexical FULL JOIN (topics JOIN best USING (session)) USING (session), crowd
 WINDOW behind AS (ORDER BY words NULLS FIRST)
-ORDER BY lexical.words DESC NULLS LAST, list_position($sessions::INTEGER[], session), session;
+ORDER BY lexical.words DESC NULLS LAST, list_position($sessions::BIGINT[], session), session;

@@ -1,7 +1,7 @@
 -- The turns just before and after one position in each of these sessions.
 WITH
 wanted AS MATERIALIZED (
-    SELECT unnest($sessions::INTEGER[]) AS session, unnest($positions::INTEGER[]) AS middle
+    SELECT unnest($sessions::BIGINT[]) AS session, unnest($positions::INTEGER[]) AS middle
 ),
 spans AS MATERIALIZED (FROM visible_spans JOIN wanted USING (session)),
 nearby AS MATERIALIZED (

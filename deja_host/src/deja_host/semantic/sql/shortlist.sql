@@ -12,10 +12,10 @@ distances AS (
 placed AS MATERIALIZED (
     SELECT session, rid, key, start, part, row, distance
     FROM visible_records JOIN distances USING (digest)
-    WHERE $others > 0 OR list_contains($sessions::INTEGER[], session)
+    WHERE $others > 0 OR list_contains($sessions::BIGINT[], session)
 ),
 wanted AS (
-    SELECT unnest($sessions::INTEGER[]) AS session
+    SELECT unnest($sessions::BIGINT[]) AS session
     UNION
     (SELECT session FROM placed GROUP BY session ORDER BY min(distance), session LIMIT $others)
 ),

@@ -2,9 +2,9 @@
 -- when another harness has taken the file over.
 WITH
 twins AS (
-    SELECT session, harness, native_id, records, regexp_extract(path, '\.\w+$') AS kind, read_at
+    SELECT session, harness, source, native_id, records, regexp_extract(path, '\.\w+$') AS kind, read_at
     FROM stored_sessions JOIN sources USING (harness, source)
-    WHERE records > 0
+    WHERE records > 0 AND native_id IN (FROM changed_ids)
     QUALIFY count(*) OVER (PARTITION BY native_id) > 1
 ),
 said AS (
@@ -20,7 +20,7 @@ compared AS (FROM twins JOIN said USING (session))
 SELECT DISTINCT copy.session
 FROM compared AS copy
 JOIN compared AS fuller USING (native_id)
-WHERE (fuller.records, fuller.read_at, fuller.session) > (copy.records, copy.read_at, copy.session)
+WHERE (fuller.records, fuller.read_at, fuller.harness, fuller.source) > (copy.records, copy.read_at, copy.harness, copy.source)
     AND list_has_all(coalesce(fuller.prompts, []), coalesce(copy.prompts, []))
     AND (copy.harness = fuller.harness OR copy.prompts IS NOT NULL)
     -- Two kinds of store may word the same answers differently.

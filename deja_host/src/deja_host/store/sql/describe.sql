@@ -1,7 +1,4 @@
--- The fields of `SessionInfo`.
-WITH chosen AS (
-    FROM sessions SEMI JOIN visible USING (session)
-    WHERE session IN (SELECT unnest(string_split($sessions, ' '))::INTEGER)
-)
+-- (kept plan) The fields of `SessionInfo`.
 SELECT * EXCLUDE (source, project_hint, length) REPLACE (if(list_contains(getvariable('omitted_roles'), 'edit'), [], touched) AS touched)
-FROM annotated('chosen');
+FROM visible_sessions
+SEMI JOIN (SELECT unnest(sessions) AS session FROM given('{"sessions": ["BIGINT"]}')) USING (session);

@@ -7,6 +7,10 @@ SET disabled_compression_methods = 'dictionary,fsst,roaring,alp,alprd';
 -- A join hands up to this many keys to the scan beneath it, which then uses its index or its zone maps.
 SET dynamic_or_filter_threshold = 512;
 
+-- The values of a kept plan, as one row with these columns; see plans.py.
+CREATE MACRO given(shape) AS TABLE
+SELECT unnest(from_json_strict(value, shape)) FROM duckdb_variables() WHERE name = 'given';
+
 CREATE MACRO is_speech(role) AS role IN ('user', 'assistant');
 CREATE MACRO is_bulky(role) AS role IN ('tool-output', 'edit');
 
@@ -38,6 +42,6 @@ FROM query_table(relation)
 GROUP BY span;
 
 -- BM25's weight for a word that occurs `tf` times in a text `relative_length` times as long as the average.
-CREATE MACRO saturated(tf, relative_length) AS 2.2 * tf / (tf + 1.2 * (0.25 + 0.75 * relative_length));
+CREATE MACRO saturated(tf, relative_length) AS 2.2e0 * tf / (tf + 1.2 * (0.25 + 0.75 * relative_length));
 -- BM25's weight for a word that so many of all sessions hold.
-CREATE MACRO idf(holders, sessions) AS ln(1 + (sessions - holders + 0.5) / (holders + 0.5));
+CREATE MACRO idf(holders, sessions) AS ln(1 + (sessions - holders + 0.5e0) / (holders + 0.5e0));

@@ -1,6 +1,6 @@
 -- The files that these sessions touched, and how often that was near one of their passages.
 WITH
-anchors AS (SELECT unnest($sessions::INTEGER[]) AS session, unnest($positions::INTEGER[]) AS origin),
+anchors AS (SELECT unnest($sessions::BIGINT[]) AS session, unnest($positions::INTEGER[]) AS origin),
 own AS MATERIALIZED (
     FROM touches SEMI JOIN (FROM visible_spans SEMI JOIN anchors USING (session)) AS spans USING (span)
 ),

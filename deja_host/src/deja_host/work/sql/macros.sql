@@ -1,6 +1,6 @@
 -- met('t') is the visible rows of t, a part of `errors`, that are real: those of a failed call, of a prompt,
 -- and of a command whose status may hide a failure. `run` is the rid of the command, if there was one.
-CREATE MACRO IF NOT EXISTS met(relation) AS TABLE
+CREATE MACRO met(relation) AS TABLE
 WITH
 seen AS MATERIALIZED (FROM gated(relation)),
 called AS MATERIALIZED (
@@ -20,7 +20,7 @@ FROM seen LEFT JOIN paired USING (rid)
 WHERE failed OR role = 'user' OR ran.doubtful;
 
 -- judged('t') is the visible rows of t, a part of `runs`, with `worked`: null where nothing tells.
-CREATE MACRO IF NOT EXISTS judged(relation) AS TABLE
+CREATE MACRO judged(relation) AS TABLE
 WITH
 steps AS MATERIALIZED (FROM gated(relation)),
 printed AS MATERIALIZED (
@@ -34,7 +34,7 @@ SELECT
 FROM steps;
 
 -- RE2 has no "and", and DuckDB compiles a pattern once only if it is constant. Hence six fixed places.
-CREATE MACRO IF NOT EXISTS all_match(text, patterns) AS
+CREATE MACRO all_match(text, patterns) AS
     regexp_matches(text, patterns[1], 'i') AND regexp_matches(text, patterns[2], 'i')
     AND regexp_matches(text, patterns[3], 'i') AND regexp_matches(text, patterns[4], 'i')
     AND regexp_matches(text, patterns[5], 'i') AND regexp_matches(text, patterns[6], 'i');

@@ -1,7 +1,7 @@
 -- What was said around a position in each of these sessions: the last prompts before it, and the answers
 -- of its turn.
 WITH
-wanted AS (SELECT unnest($sessions::INTEGER[]) AS session, unnest($positions::INTEGER[]) AS origin),
+wanted AS (SELECT unnest($sessions::BIGINT[]) AS session, unnest($positions::INTEGER[]) AS origin),
 own AS MATERIALIZED (
     SELECT rid, span, role, position
     FROM records SEMI JOIN (FROM visible_spans SEMI JOIN wanted USING (session)) AS spans USING (span)

@@ -1,0 +1,1 @@
+SET VARIABLE omitted_roles = $omitted::VARCHAR[];

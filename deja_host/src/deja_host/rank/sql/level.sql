@@ -1,0 +1,2 @@
+-- (kept plan)
+SELECT min(level) AS level FROM turns;
