@@ -31,7 +31,11 @@ def main() -> None:
             sys.stderr.write(f"deja: {error}\n")
     except KeyboardInterrupt:
         status = 1
-    sys.exit(status)
+    if "duckdb" in sys.modules:
+        sys.exit(status)
+    # The resident has answered. Nothing is left to close, and Python's own ending would add a twentieth.
+    sys.stderr.flush()
+    os._exit(status)
 
 
 def _open_closed_streams() -> None:

@@ -15,6 +15,8 @@ PATIENCE = 15.0
 _OFF = ("0", "false", "no", "off")
 # All that the resident inherits. Callers send their own variables with each request.
 _INHERITED = ("HOME", "PATH", "LANG", "LC_ALL", "TMPDIR", "PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH")
+# A query makes thousands of small objects and frees them. glibc keeps only seven of each size at hand.
+_ALLOCATION = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=2000:glibc.malloc.mxfast=0"}
 
 
 class Reply:
@@ -129,7 +131,7 @@ class Request:
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
                     cwd="/",
-                    env={name: value for name, value in os.environ.items() if name in _INHERITED},
+                    env={name: os.environ[name] for name in _INHERITED if name in os.environ} | _ALLOCATION,
                     pass_fds=(lock, listener.fileno()),
                     start_new_session=True,
                 )

@@ -13,6 +13,7 @@ from deja_host.gate import Gate
 from deja_host.indexing.refresh import Effort, needs_upkeep
 from deja_host.operations.memory import Memory
 from deja_host.operations.search import Request, find
+from deja_host.places import MANIFEST
 from deja_host.settings import Settings
 
 from .listings import Listings
@@ -20,7 +21,7 @@ from .listings import Listings
 # Even one new turn makes a segment of 160 KB. So while an agent writes without pause, its turns are
 # stored in batches: a few updates at once, and then one in so many seconds. A search never waits for that.
 _BURST, _SECONDS_PER_UPDATE = 10, 120
-# Without any sign of change, every source is checked this often.
+# Whatever the signs of change, every source is checked this often.
 _CHECK_SECONDS = 60
 _QUIET_SECONDS = 20
 
@@ -32,6 +33,7 @@ class Upkeep:
         self.settings = settings
         self.asked_at = time.monotonic()
         self._due, self._checked_at = True, 0.0
+        self._restamped_at = self.asked_at
         self._allowance = float(_BURST)
         self._indexer: subprocess.Popen[bytes] | None = None
         self._indexer_at = -float(_CHECK_SECONDS)
@@ -40,6 +42,9 @@ class Upkeep:
 
     def tick(self) -> None:
         """A caller who meets the same error will be shown it."""
+        store = self.gate.store
+        if store.manifest.segments and not (store.folder / MANIFEST).exists():
+            return  # The user may be deleting the store, and an update would make it anew.
         with contextlib.suppress(DejaError):
             self._update()
             self._warm()
@@ -60,7 +65,10 @@ class Upkeep:
             return
         self._indexer = None
         allowance = min(_BURST, self._allowance + (now - self._checked_at) / _SECONDS_PER_UPDATE)
-        self._due |= self.listings.stirring() or now - self._checked_at > _CHECK_SECONDS
+        if now - self._restamped_at > _CHECK_SECONDS:
+            self._due, self._restamped_at = True, now
+            self.listings.restamp()
+        self._due |= self.listings.stirring()
         if not self._due or allowance < 1:
             return
         self._due, self._checked_at = False, now
