@@ -19,8 +19,8 @@ class Draft:
         #: The files that `fill` has run.
         self.filled: set[str] = set()
 
-    def run(self, name: str, /, **values: Any) -> None:
-        self._database.run(f"store/segment_{name}", **values)
+    def run(self, name: str, /, **values: Any) -> Any:
+        return self._database.run(f"store/segment_{name}", **values)
 
     def fill(self, name: str, tables: Mapping[str, Any], /, **values: Any) -> None:
         """Run a file that reads each of these Arrow tables once, unless they are all empty."""

@@ -23,8 +23,8 @@ from .work import add_work
 CHUNK_BYTES = 8 << 20
 
 _SPAN_IDS = 4096
-# Up to so many records are scanned in one step, and an index would be half of their file.
-_UNKEYED_RECORDS = 2048
+# Up to so many records are scanned in one step, and need no index.
+_FEW_RECORDS = 2048
 
 _TIMES = ("started", "updated", "read_at")
 _FACTS, _STATE = (
@@ -80,6 +80,9 @@ class SegmentWriter:
 
     def finish(self) -> None:
         self._write_chunk()
+        if large := self._records > _FEW_RECORDS:
+            pa.default_memory_pool().release_unused()  # DuckDB's sorts cannot use what the chunks have freed.
+        self._sieve.flush()
         # A title is found like a record, under its span's own id.
         titles = [{"rid": s["span"], "role": "title", "text": s["title"]} for s in self._spans if s["title"]]
         if titles:
@@ -89,9 +92,9 @@ class SegmentWriter:
         self._draft.fill("finish", {"new_spans": spans, "new_sources": sources})
         self._draft.connection.commit()
         self._draft.run("summaries")
-        if self._records > _UNKEYED_RECORDS:
+        if large:
             self._draft.run("key")
-        for table in ("sieve", "errors", "touches"):
+        for table in ("errors", "touches"):
             if table in self._draft.filled:
                 self._draft.run(f"sort_{table}")
         self._postings.index()

@@ -11,11 +11,14 @@ from .columns import encoded, is_in
 from .draft import Draft
 from .model import BULKY_ROLES
 
+# The sieve is sorted in memory, a batch at a time. Few segments need two.
+_BATCH_TEXT_BYTES, _BATCH_TERM_BYTES = 96 << 20, 6 << 20
+
 
 class Sieve:
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
-        self._runs = 0
+        self._runs = self._text_bytes = self._term_bytes = 0
 
     def add(self, records: pa.RecordBatch) -> None:
         """From records that have their `span`."""
@@ -27,8 +30,29 @@ class Sieve:
         terms = pa.array(terms_of_runs(encoded(numbered.dictionary)), pa.string())
         bulk = bulk.set_column(2, "runs", pa.ListArray.from_arrays(runs.offsets, numbered.indices))
         tables = {"new_bulk": bulk, "new_runs": pa.record_batch({"terms": terms})}
+        if not self._runs:
+            self._draft.run("sieve_batch")
         self._draft.fill("sieve", tables, first=self._runs)
         self._runs += len(terms)
+        self._text_bytes += runs.values.nbytes
+        self._term_bytes += terms.nbytes
+        if self._text_bytes > _BATCH_TEXT_BYTES or self._term_bytes > _BATCH_TERM_BYTES:
+            self.flush()
+
+    def flush(self) -> None:
+        if not self._runs:
+            return
+        self._runs = self._text_bytes = self._term_bytes = 0
+        for entries in self._draft.run("sieve_entries").to_arrow_table().to_batches():
+            self._draft.fill("sort_sieve", {"new_lists": _gathered(entries)})
+
+
+def _gathered(entries: Any) -> pa.RecordBatch:
+    """A row for each list. DuckDB would need several times the memory for this, and cannot spill it."""
+    ends = pc.call_function("run_end_encode", [entries["list"]]).run_ends
+    offsets = pa.concat_arrays([pa.array([0], ends.type), ends])
+    blocks = pa.ListArray.from_arrays(offsets, entries["entry"])
+    return pa.record_batch({"list": entries["list"].take(offsets[:-1]), "blocks": blocks})
 
 
 def _spaced(texts: Any) -> Any:

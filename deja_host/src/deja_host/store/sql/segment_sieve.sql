@@ -1,8 +1,5 @@
--- A run is the bytes between two gaps, and has any number of terms. Its number is its row's in `draft_runs`.
-CREATE TEMP TABLE IF NOT EXISTS draft_runs (terms VARCHAR);
-CREATE TEMP TABLE IF NOT EXISTS draft_sieve (run INTEGER, edit BOOLEAN, block BIGINT, members UINTEGER);
-
-INSERT INTO draft_runs FROM new_runs;
+-- Each chunk numbers its runs from 0. Here they follow those of the batch's earlier chunks.
+INSERT INTO draft_runs SELECT $first + row_number() OVER () - 1, terms FROM new_runs;
 
 INSERT INTO draft_sieve
 SELECT $first + run, edit, block, bit_or(member)

@@ -1,14 +1,5 @@
--- Sorted by stem, so that a lookup reads one row group.
+-- Each batch is sorted by stem, so that a lookup reads one of its row groups.
 INSERT INTO draft.sieve
-WITH
-words AS (SELECT terms, unnest(string_split(terms, ' ')) AS word FROM (SELECT DISTINCT terms FROM draft_runs WHERE terms <> '')),
-placed AS MATERIALIZED (SELECT terms, stem, dense_rank() OVER (ORDER BY stem)::INTEGER AS place FROM stemmed('words')),
-held AS (
-    SELECT place, edit, block, bit_or(members) AS members
-    FROM draft_sieve JOIN (SELECT draft_runs.rowid::INTEGER AS run, place FROM draft_runs JOIN placed USING (terms)) USING (run)
-    GROUP BY ALL
-)
-SELECT stem, if(edit, 'edit', 'tool-output'), blocks
-FROM (SELECT place, edit, list({block: block, members: members}) AS blocks FROM held GROUP BY ALL)
-JOIN (SELECT DISTINCT place, stem FROM placed) USING (place)
-ORDER BY place;
+SELECT stem, if(list % 2 = 1, 'edit', 'tool-output'), blocks
+FROM new_lists JOIN (SELECT DISTINCT place, stem FROM draft_stems) ON place = list // 2
+ORDER BY list;
