@@ -55,6 +55,16 @@ def test_what_is_readable_in_a_damaged_segment_is_saved(home, command, keep_time
     assert "zebra" not in on_disk(home)
 
 
+def test_a_command_that_meets_damage_keeps_its_standard_input(home):
+    session = home.session("one")
+    for number in range(6):
+        session.run(f"make {number}", "zebra " + noise(number, 30_000))
+    home.ok("index")
+    spoil(segments(home)[0], "records", "bulk")
+    result = home.run("search", "--role", "tool-output", "-", stdin="zebra")
+    assert (result.status, session.id[:8] in result.out, "set aside" in result.err) == (0, True, True)
+
+
 def test_damage_is_found_in_any_block_that_a_lookup_needs(home):
     home.session("zebra", "okapi", "tapir")
     home.ok("index")

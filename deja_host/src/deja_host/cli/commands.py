@@ -66,7 +66,7 @@ def fix(console: Console, error: tuple[str, ...], filters: Filters, limit: int, 
     Put -- before an error that starts with a dash.
     """
     piped = error == ("-",) or not (error or sys.stdin.isatty())
-    text = sys.stdin.read(fixes.MAX_ERROR_CHARACTERS + 1) if piped else " ".join(error)
+    text = console.read(fixes.MAX_ERROR_CHARACTERS + 1) if piped else " ".join(error)
     if not text.strip():
         raise DejaError('give an error, as in `deja fix "no such table"` or `make 2>&1 | deja fix`')
     found = fixes.fix(console.memory, text, filters, limit)

@@ -27,6 +27,7 @@ class Console:
         self.crashed = False
         #: The command built the store for the first time, and a person watched.
         self.first_build = False
+        self._read: str | None = None
         plain = settings.text("NO_COLOR") or settings.text("TERM") == "dumb"
         self.style = Style(colour=width is not None and not plain, width=width)
 
@@ -39,6 +40,12 @@ class Console:
     @property
     def instance(self) -> str:
         return self.settings.text("DEJA_SOURCE_INSTANCE")
+
+    def read(self, limit: int = -1) -> str:
+        """Standard input. A command that is done again after damage gets the same text."""
+        if self._read is None:
+            self._read = sys.stdin.read(limit)
+        return self._read
 
     def print(self, text: str) -> None:
         """A result. It must have passed through `style` or the JSON encoder."""

@@ -1,6 +1,5 @@
 """The five commands that agents run as hooks. They succeed whatever they are given."""
 
-import sys
 
 import click
 from deja_hookspecs import Moment, as_object
@@ -38,7 +37,7 @@ def _answer(console: Console, moment: Moment, harness: str | None, plain: bool) 
     from deja_host.hooks.delivery import respond
 
     settings, reply = console.settings, ""
-    payload = as_object(sys.stdin.read().removeprefix("\ufeff"))
+    payload = as_object(console.read().removeprefix("\ufeff"))
     if (dialect := dialects.dialect_for(settings, harness, payload, plain=plain)) is None:
         return
     try:

@@ -1,6 +1,5 @@
 """`deja mcp`, and the hidden command by which it has the resident answer a call."""
 
-import sys
 
 import click
 import orjson
@@ -33,7 +32,7 @@ def mcp_call(console: Console) -> None:
     from deja_host.mcp.modes import answer
 
     try:
-        name, arguments = orjson.loads(sys.stdin.read())
+        name, arguments = orjson.loads(console.read())
         call = str(name), dict(arguments)
     except (ValueError, TypeError):
         raise DejaError("give [tool, arguments] as JSON on standard input") from None

@@ -1,6 +1,5 @@
 """`deja remember` and `deja promote`."""
 
-import sys
 from pathlib import Path
 
 import click
@@ -32,7 +31,7 @@ def remember(
     console: Console, text: tuple[str, ...], project: str | None, tags: tuple[str, ...], as_json: bool
 ) -> None:
     """Keep a note that searches and agents will find. A lone - reads it from standard input."""
-    words = sys.stdin.read(notes.MAX_NOTE_CHARACTERS + 1) if text == ("-",) else " ".join(text)
+    words = console.read(notes.MAX_NOTE_CHARACTERS + 1) if text == ("-",) else " ".join(text)
     note = notes.remember(console.memory, words, project, tags)
     _confirm(console, note, f"remembered under {note.project} as {note.id}", as_json)
 

@@ -1,6 +1,5 @@
 """`deja search`, which is also what a line without a command means."""
 
-import sys
 
 import click
 
@@ -48,7 +47,7 @@ def search(
     deja looks more widely and says how. The commands, files, edits and tool output of a session are searched
     with --role. Put -- before a query that starts with a dash; a lone - reads the query from standard input.
     """
-    text = sys.stdin.read(MAX_QUERY_CHARACTERS + 1) if query == ("-",) else " ".join(query)
+    text = console.read(MAX_QUERY_CHARACTERS + 1) if query == ("-",) else " ".join(query)
     limit = limit or (1 << 30 if every else None)
     request = operation.Request(
         text=text, filters=filters, role=role, regex=regex, limit=limit, embed=not no_embed

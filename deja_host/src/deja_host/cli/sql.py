@@ -50,7 +50,7 @@ def sql(
     from deja_host.tables import select
 
     form, path = _format(form, as_json, out), chosen_file(console, out) if out else None
-    query, file = sys.stdin.read() if query == "-" else query, io.BytesIO()
+    query, file = console.read() if query == "-" else query, io.BytesIO()
     database = console.memory.view(filters)
     with _ending_on_interrupt(), select(database, query) as result:
         if form == "parquet":
