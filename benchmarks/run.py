@@ -82,7 +82,7 @@ ROWS: dict[str, Callable[[Planted], Call]] = {
     "friction": lambda s: Call(["friction"], "ModuleNotFoundError"),
     "blame": lambda s: Call(["blame", f"{s.cwd}/src/csv.py"], "claude"),
     "files": lambda s: Call(["files", s.coined]),
-    "restore": lambda s: Call(["restore", f"{s.cwd}/src/csv.py"], "csv"),
+    "restore": lambda s: Call(["restore", f"{s.cwd}/src/csv.py"], " lines, "),
     "mem recall": lambda s: Call(["mem", "recall", s.coined, "--cwd", s.cwd], s.coined),
     "stats": lambda s: Call(["stats"], "claude"),
     "sources": lambda s: Call(["sources"], "claude"),

@@ -134,6 +134,13 @@ def test_words_of_tool_output_must_be_in_one_output(home):
     assert home.found("--role", "tool-output", '"undefined linker"') == []
 
 
+def test_an_identifier_in_old_output_is_found_behind_many_newer_ones_with_its_parts(home):
+    old = home.session("one", day="2026-01-01").run("make", "no module named csv_native")
+    for number in range(25):
+        home.session(f"build {number}").run("make", "wrote csv").run("make", "native build")
+    assert home.found("--role", "tool-output", "--limit", 1, "csv_native") == [old.id]
+
+
 def test_filters_narrow_and_an_answer_that_they_hide_is_named(home):
     old = home.session("rotate the keys", day="2026-01-10", cwd="/srv/ledger")
     new = home.session("rotate the keys", "I will rotate them", day="2026-06-10")

@@ -77,6 +77,10 @@ def _hook(request: client.Request) -> int:
 
 
 def _run_here(request: client.Request) -> int:
+    import gc
+
+    # Loading makes many objects and no garbage.
+    gc.set_threshold(100_000)
     from deja_host.store.without_pandas import hide_pandas
 
     hide_pandas()
@@ -89,7 +93,9 @@ def _run_here(request: client.Request) -> int:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    return run(request.arguments, Console(Settings(request.variables), request.width))
+    status = run(request.arguments, Console(Settings(request.variables), request.width))
+    gc.freeze()  # Python would search them all for cycles again as it ends.
+    return status
 
 
 if __name__ == "__main__":

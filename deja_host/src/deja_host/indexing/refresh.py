@@ -80,6 +80,7 @@ def _refresh(
     unsettled = admission.digest != store.manifest.forgotten or copies_differ(settings)
     state = extent, admission, unsettled, [found.listings for found in result.surveys], plan.retry_round()
     if quick and store.in_step_with == (store.generation, *state) and not store.damaged:
+        store.in_step_with = store.generation, *state
         return result
     jobs = [] if store.outdated else plan.pending(store, result.surveys, extent, admission, retry=not quick)
     if effort is Effort.SMALL and sum(job.weight for job in jobs) > SMALL_BYTES:

@@ -91,7 +91,7 @@ class Upkeep:
         memory.refresh(Effort.NONE)
         if self._warm_generation != self.gate.store.generation:
             first, self._warm_generation = self._warm_generation < 0, self.gate.store.generation
-            memory.view()
+            memory.view().plans.renew()
             if first:
                 find(memory, Request(text="warm up"))
 

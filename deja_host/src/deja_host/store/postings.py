@@ -9,9 +9,8 @@ import pyarrow.compute as pc
 import re2  # type: ignore[import-untyped]
 
 from deja_host.text import stance
-from deja_host.text.terms import terms
 
-from .columns import encoded, is_in, only
+from .columns import encoded, is_in, only, term_lists
 from .draft import Draft
 from .model import BULKY_ROLES, SPEECH_ROLES
 
@@ -28,9 +27,8 @@ class Postings:
     def add(self, records: pa.RecordBatch) -> pa.RecordBatch:
         """From records that have their `rid`. Return them with their `length` and `stance`."""
         ranked = pc.invert(is_in(records["role"], *BULKY_ROLES))
-        texts = encoded(only(records["text"], ranked))
-        found = pa.array([None if text is None else terms(text) for text in texts], pa.string())
-        lengths = pc.add(pc.count_substring(found, " "), pa.scalar(1, pa.int32()))
+        found = term_lists(only(records["text"], ranked))
+        lengths = only(pc.add(pc.count_substring(found, " "), pa.scalar(1, pa.int32())), ranked)
         stances = _stances(only(records["text"], is_in(records["role"], *SPEECH_ROLES)))
         records = records.append_column("length", lengths).append_column("stance", stances)
         passages = records.select(["rid", "role", "length", "stance"]).append_column("terms", found)

@@ -1,13 +1,11 @@
-"""Indexing the bulk, which is most of a history's text. Python sees only the distinct runs of each chunk."""
+"""Indexing the bulk, which is most of a history's text. It is found by span, not by record."""
 
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deja_host.text.terms import spaced, terms_of_runs
-
-from .columns import encoded, is_in
+from .columns import from_zero, is_in, numbered_runs
 from .draft import Draft
 from .model import BULKY_ROLES
 
@@ -25,16 +23,13 @@ class Sieve:
         bulk = records.select(["span", "role", "text"]).filter(is_in(records["role"], *BULKY_ROLES))
         if not bulk.num_rows:
             return
-        runs: Any = pc.ascii_split_whitespace(_spaced(bulk["text"]))
-        numbered = runs.values.dictionary_encode()
-        terms = pa.array(terms_of_runs(encoded(numbered.dictionary)), pa.string())
-        bulk = bulk.set_column(2, "runs", pa.ListArray.from_arrays(runs.offsets, numbered.indices))
-        tables = {"new_bulk": bulk, "new_runs": pa.record_batch({"terms": terms})}
+        runs, terms = numbered_runs(bulk["text"])
+        tables = {"new_bulk": bulk.set_column(2, "runs", runs), "new_runs": pa.record_batch({"terms": terms})}
         if not self._runs:
             self._draft.run("sieve_batch")
         self._draft.fill("sieve", tables, first=self._runs)
         self._runs += len(terms)
-        self._text_bytes += runs.values.nbytes
+        self._text_bytes += bulk.nbytes
         self._term_bytes += terms.nbytes
         if self._text_bytes > _BATCH_TEXT_BYTES or self._term_bytes > _BATCH_TERM_BYTES:
             self.flush()
@@ -49,13 +44,6 @@ class Sieve:
 
 def _gathered(entries: Any) -> pa.RecordBatch:
     """A row for each list. DuckDB would need several times the memory for this, and cannot spill it."""
-    ends = pc.call_function("run_end_encode", [entries["list"]]).run_ends
-    offsets = pa.concat_arrays([pa.array([0], ends.type), ends])
+    offsets = from_zero(pc.call_function("run_end_encode", [entries["list"]]).run_ends)
     blocks = pa.ListArray.from_arrays(offsets, entries["entry"])
     return pa.record_batch({"list": entries["list"].take(offsets[:-1]), "blocks": blocks})
-
-
-def _spaced(texts: Any) -> Any:
-    valid, offsets, data = texts.buffers()
-    buffers = [valid, offsets, pa.py_buffer(spaced(data.to_pybytes()))]
-    return pa.Array.from_buffers(texts.type, len(texts), buffers, offset=texts.offset)

@@ -10,6 +10,8 @@ CREATE MACRO gated(relation) AS TABLE
 SELECT gate.session, rows.*
 FROM query_table(relation) AS rows
 JOIN visible_spans AS gate USING (span)
-WHERE rid BETWEEN first_rid AND last_rid AND NOT list_contains(getvariable('omitted_roles'), role);
+WHERE rid BETWEEN first_rid AND last_rid
+    -- Mostly none is omitted, and the column then need not be read.
+    AND (len(getvariable('omitted_roles')) = 0 OR NOT list_contains(getvariable('omitted_roles'), role));
 
 CREATE VIEW visible_records AS FROM gated('records');

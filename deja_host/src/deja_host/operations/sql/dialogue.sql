@@ -1,7 +1,8 @@
--- One session without its bulk: what was said and run, which files were changed, and where it was compacted.
+-- (kept plan) One session without its bulk: what was said and run, which files were changed, and where it was compacted.
 WITH own AS MATERIALIZED (
     SELECT rid, span, position, role, passage, time, tool, exit_code, failed, path, stance
-    FROM records SEMI JOIN (FROM visible_spans WHERE session = $session) USING (span)
+    FROM records
+    SEMI JOIN (FROM visible_spans JOIN given('{"session": "BIGINT"}') USING (session)) USING (span)
     WHERE role IN ('user', 'assistant', 'command', 'edit', 'summary')
 )
 SELECT

@@ -13,22 +13,16 @@ whole AS (
 -- Counting only a session's best turn keeps a huge session from winning by its size.
 best AS (
     SELECT
-        session, min(level) AS level, max(bm25) AS best_bm25, max(coverage) AS coverage, histogram(level) AS counts,
+        session, min(level) AS level, max(bm25) AS best_bm25, max(coverage) AS coverage,
         -- Words that merely all occur somewhere in a very long message prove little.
         min(if(length <= 60, level, 9)) AS short_level,
-        max(if(concluded(stance), coverage, 0)) AS decided,
-        -- The passages to read. A turn that settles the matter comes before one that only asks, and a title last.
-        min_by(
-            {'rid': rid, 'level': level, 'slots': slots},
-            (least(level, 3), -(coverage * if(stance > 0, 1.3, 1))::FLOAT, -bm25::FLOAT, (rid & 4095) = 0, rid),
-            3
-        ) AS passages
+        max(if(concluded(stance), coverage, 0)) AS decided
     FROM turns
     GROUP BY session
 ),
 signals AS (
     SELECT
-        session, level, counts[level] AS count, updated, coverage, passages, literals,
+        session, level, updated, coverage, literals,
         held_idf / all_idf AS session_coverage,
         slots = slot_count AS strict,
         max(whole_bm25) OVER () + 1e-9 AS scale,
@@ -47,9 +41,26 @@ signals AS (
         "all_idf": "DOUBLE", "slot_count": "INTEGER", "hint_start": "BIGINT", "hint_end": "BIGINT",
         "keywords": "BOOLEAN", "precise": "BOOLEAN", "literals": "BOOLEAN"
     }')
+),
+leaders AS MATERIALIZED (
+    SELECT
+        * EXCLUDE (literals), if(asked_level <= 2, level, 0) AS class,
+        ((session_words + best_turn) * (1 + concluded) + time_hint)::FLOAT AS standing
+    FROM signals
+    WHERE asked_level > 2 OR level <= greatest(asked_level, literals::INTEGER)
+    ORDER BY class, standing DESC, updated DESC, session
+    LIMIT $leaders
+),
+shown AS (
+    SELECT
+        session, histogram(level)[min(level)] AS count,
+        -- The passages to read. A turn that settles the matter comes before one that only asks, and a title last.
+        min_by(
+            {'rid': rid, 'level': level, 'slots': slots},
+            (least(level, 3), -(coverage * if(stance > 0, 1.3, 1))::FLOAT, -bm25::FLOAT, (rid & 4095) = 0, rid),
+            3
+        ) AS passages
+    FROM turns SEMI JOIN leaders USING (session)
+    GROUP BY session
 )
-SELECT *, if(asked_level <= 2, level, 0) AS class
-FROM signals
-WHERE asked_level > 2 OR level <= greatest(asked_level, literals::INTEGER)
-ORDER BY class, ((session_words + best_turn) * (1 + concluded) + time_hint)::FLOAT DESC, updated DESC, session
-LIMIT $leaders;
+FROM leaders JOIN shown USING (session);

@@ -3,10 +3,8 @@ INSERT INTO matches
 WITH
 wanted AS (
     SELECT unnest(wanted, max_depth := 2)
-    FROM given('{"wanted": [{"slot": "INTEGER", "typed": "VARCHAR", "base": "VARCHAR", "close": "BOOLEAN", "role": "VARCHAR"}]}')
+    FROM given('{"wanted": [{"slot": "INTEGER", "typed": "VARCHAR", "base": "VARCHAR", "close": "BOOLEAN"}]}')
 ),
-found AS (
-    SELECT postings.*, slot, CASE WHEN close THEN 2 WHEN word = typed THEN 0 ELSE 1 END AS level
-    FROM postings JOIN (SELECT *, stem(base, 'english') AS stem FROM wanted) USING (stem, role)
-)
-SELECT rid, session, slot, word, tf, length, stance, level FROM gated('found');
+found AS (FROM postings JOIN (SELECT *, stem(base, 'english') AS stem FROM wanted) USING (stem))
+SELECT rid, session, slot, word, tf, length, stance, CASE WHEN close THEN 2 WHEN word = typed THEN 0 ELSE 1 END
+FROM gated('found') JOIN given('{"roles": ["VARCHAR"]}') ON list_contains(roles, role);

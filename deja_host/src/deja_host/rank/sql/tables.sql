@@ -14,3 +14,6 @@ CREATE TABLE turns (
 
 -- The texts of the turns that phrases and literals are tried on.
 CREATE TABLE texts (rid BIGINT, text VARCHAR);
+
+-- The spans whose tool output or edits may hold the words, numbered from the newest.
+CREATE TABLE sieved (span BIGINT, number BIGINT);

@@ -1,15 +1,11 @@
 -- Each session's signal `meaning`, from the pieces in `shortlist`. docs/semantic.md explains it.
-
--- `nearness` is the cosine on a scale that all models share: 0 for unrelated texts and 1 for the same.
-CREATE OR REPLACE TABLE cosines AS
-SELECT session, rid, key, start, cosine, (cosine - $floor) / (1 - $floor) AS nearness
-FROM (
-    SELECT *, list_cosine_similarity(vector::FLOAT[], string_split($vector, ' ')::FLOAT[]) AS cosine
-    FROM shortlist
-)
-WHERE isfinite(cosine);
-
 WITH
+measured AS MATERIALIZED (
+    SELECT session, rid, key, start, list_cosine_similarity(vector::FLOAT[], string_split($vector, ' ')::FLOAT[]) AS cosine
+    FROM shortlist
+),
+-- `nearness` is the cosine on a scale that all models share: 0 for unrelated texts and 1 for the same.
+cosines AS (SELECT *, (cosine - $floor) / (1 - $floor) AS nearness FROM measured WHERE isfinite(cosine)),
 lexical AS (SELECT unnest($sessions::BIGINT[]) AS session, unnest($scores::DOUBLE[]) AS words),
 -- A soft maximum: a session that is about the matter beats one that touches on it once among much else.
 topics AS (SELECT session, ln(avg(exp(12 * nearness))) / 12 AS topic FROM cosines GROUP BY session),

@@ -1,3 +1,3 @@
 -- The latest state of each source.
-FROM stored_sources SEMI JOIN changed_sources USING (source)
-QUALIFY place = max(place) OVER (PARTITION BY harness, source);
+WITH chosen AS MATERIALIZED (FROM stored_sources SEMI JOIN changed_sources USING (source))
+FROM chosen SEMI JOIN (SELECT harness, source, max(place) AS place FROM chosen GROUP BY ALL) USING (harness, source, place);

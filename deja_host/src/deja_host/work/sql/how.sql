@@ -1,15 +1,17 @@
 -- The forms of commands that match every pattern, each with the variant that is best to copy.
 -- A pattern matches a word, its start or its end, and a `whole` one only the word.
 WITH
--- `grep lint` is no answer to "lint", though it is one to "grep". Nor is `git add lint.py`.
-holding AS MATERIALIZED (
-    FROM runs SEMI JOIN visible_spans USING (span)
-    WHERE contains(lower(form), $needle)
+holding AS MATERIALIZED (FROM runs SEMI JOIN visible_spans USING (span) WHERE contains(lower(form), $needle)),
+-- A form has mostly run many times, and the patterns are tried on it once. DuckDB would move a test of the
+-- key itself before the grouping.
+forms AS (
+    SELECT form, looks, all_match(form, $whole) AS whole
+    FROM (SELECT any_value(ran.form) AS form, looks FROM holding AS ran GROUP BY ran.form, looks)
+    WHERE all_match(form, $patterns)
+        -- `grep lint` is no answer to "lint", though it is one to "grep". Nor is `git add lint.py`.
         AND (NOT (looks OR regexp_matches(form, '^git (?:add|rm|mv|restore) ')) OR regexp_matches(form, $program))
 ),
-found AS MATERIALIZED (
-    SELECT *, all_match(form, $whole) AS whole FROM holding WHERE all_match(form, $patterns)
-),
+found AS MATERIALIZED (FROM holding JOIN forms USING (form, looks)),
 ran AS MATERIALIZED (FROM judged('found')),
 best AS MATERIALIZED (
     SELECT

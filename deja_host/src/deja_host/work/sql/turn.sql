@@ -1,7 +1,10 @@
--- What was said around a position in each of these sessions: the last prompts before it, and the answers
--- of its turn.
+-- (kept plan) What was said around a position in each of these sessions: the last prompts before it, and
+-- the answers of its turn.
 WITH
-wanted AS (SELECT unnest($sessions::BIGINT[]) AS session, unnest($positions::INTEGER[]) AS origin),
+wanted AS (
+    SELECT unnest(sessions) AS session, unnest(positions) AS origin
+    FROM given('{"sessions": ["BIGINT"], "positions": ["INTEGER"]}')
+),
 own AS MATERIALIZED (
     SELECT rid, span, role, position
     FROM records SEMI JOIN (FROM visible_spans SEMI JOIN wanted USING (session)) AS spans USING (span)
@@ -21,4 +24,4 @@ chosen AS MATERIALIZED (
         OR position = max(position) OVER (PARTITION BY session)
 ),
 fetched AS MATERIALIZED (SELECT rid, passage FROM records SEMI JOIN chosen USING (rid))
-SELECT session, role, position, passage AS text FROM chosen JOIN fetched USING (rid) ORDER BY session, position;
+SELECT session, role, position, passage AS text FROM fetched JOIN chosen USING (rid) ORDER BY session, position;
