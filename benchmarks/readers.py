@@ -13,12 +13,12 @@ import sqlite3
 import tempfile
 import time
 from collections.abc import Iterator
+from compression import zstd
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import orjson
-import zstandard
 from deja_hookspecs import ENTRY_POINT_GROUP, Role, SessionBatch, as_dicts, as_object, sqlite_columns
 from deja_hookspecs.conformance import Conformance
 from deja_hookspecs.testing import History, write
@@ -59,8 +59,8 @@ class Enlarger:
     def value(self, value: Any, *, document: bool = False) -> Any:
         """`value` with longer texts, also inside JSON and zstd. A `document` gets more turns too."""
         if isinstance(value, bytes) and value.startswith(ZSTD):
-            plain = zstandard.ZstdDecompressor().stream_reader(value, read_across_frames=True).read()
-            return zstandard.compress(self.value(plain.decode(), document=document).encode())
+            plain = zstd.decompress(value)
+            return zstd.compress(self.value(plain.decode(), document=document).encode())
         if isinstance(value, str) and value.startswith(("{", "[")) and (held := as_object(f'{{"":{value}}}')):
             longer = self.value(held[""])
             return orjson.dumps(with_more_turns(longer) if document else longer).decode()

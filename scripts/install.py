@@ -1,15 +1,18 @@
-"""Set up .venv for development, from nothing but Python and pip. It only ever adds or updates packages."""
+"""Set up .venv for development, from nothing but Python and pip.
+
+It only adds or updates packages, unless .venv has another Python than `.python-version` names.
+"""
 
 import sys
 
-if sys.version_info < (3, 11):  # noqa: UP036
-    sys.exit("deja needs Python 3.11 or newer, and this is " + sys.version.split()[0])
+if sys.version_info < (3, 14):  # noqa: UP036
+    sys.exit("Setting deja up needs Python 3.14 or newer, and this is " + sys.version.split()[0])
 
 import hashlib
 import os
 import subprocess
+import tempfile
 import tomllib
-import venv
 from pathlib import Path
 from typing import NoReturn
 
@@ -18,6 +21,7 @@ VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 SUFFIX = ".exe" if os.name == "nt" else ""
 PYTHON, UV = BIN / f"python{SUFFIX}", BIN / f"uv{SUFFIX}"
+PINNED = ("--quiet", "--constraint", "constraints.txt")
 
 
 def install(*, tools: bool) -> None:
@@ -25,7 +29,8 @@ def install(*, tools: bool) -> None:
     workspace = ROOT / "pyproject.toml"
     patterns = tomllib.loads(workspace.read_text("utf-8-sig"))["tool"]["uv"]["workspace"]["members"]
     members = sorted(file for pattern in patterns for file in ROOT.glob(f"{pattern}/pyproject.toml"))
-    inputs = (bytes(file) + file.read_bytes() for file in (workspace, ROOT / "constraints.txt", *members))
+    pins = (ROOT / "constraints.txt", ROOT / ".python-version")
+    inputs = (bytes(file) + file.read_bytes() for file in (workspace, *pins, *members))
     state = hashlib.sha256(b"".join(inputs)).hexdigest()
     stamp = VENV / "deja-installed"
     done = stamp.read_text() if stamp.exists() and PYTHON.exists() else ""
@@ -33,19 +38,13 @@ def install(*, tools: bool) -> None:
         return
 
     print(f"Installing deja into {VENV}", file=sys.stderr)
-    if not PYTHON.exists():
-        for link in BIN.glob("python*"):
-            link.unlink()
-        # Debian ships the part that puts pip into an environment as a package of its own.
-        venv.create(VENV, symlinks=os.name != "nt", with_pip=False)
-    pinned = ["--quiet", "--constraint", "constraints.txt"]
-    if not UV.exists():
-        _step(sys.executable, "-m", "pip", "--python", PYTHON, "install", *pinned, "uv")
+    _use_pips_index()
+    if not (UV.exists() and _has_pinned_python()):
+        _create()
     wanted = [word for member in members for word in ("--editable", str(member.parent.relative_to(ROOT)))]
     if tools:
         wanted += ["--group", "dev"]
-    _use_pips_index()
-    _step(UV, "pip", "install", "--python", PYTHON, *pinned, *wanted)
+    _step(UV, "pip", "install", "--python", PYTHON, *PINNED, *wanted)
     stamp.write_text(f"{state} tools" if tools else state)
 
 
@@ -55,6 +54,30 @@ def run(program: Path, *arguments: str) -> NoReturn:
     if os.name == "nt":
         sys.exit(subprocess.call([program, *arguments]))
     os.execv(program, [str(program), *arguments])
+
+
+def _has_pinned_python() -> bool:
+    pinned = f"Python {(ROOT / '.python-version').read_text('utf-8-sig').strip()}."
+    return PYTHON.exists() and subprocess.check_output([PYTHON, "-V"], text=True).startswith(pinned)
+
+
+def _create() -> None:
+    """Make .venv, with uv in it. uv finds the pinned Python on this machine, or else downloads it."""
+    with tempfile.TemporaryDirectory() as folder:
+        _step(
+            sys.executable,
+            "-m",
+            "pip",
+            "install",
+            "--root-user-action=ignore",
+            "--target",
+            folder,
+            *PINNED,
+            "uv",
+        )
+        uv = Path(folder, "bin", UV.name)
+        _step(uv, "venv", "--quiet", "--clear", VENV)
+        _step(uv, "pip", "install", "--python", PYTHON, *PINNED, "uv")
 
 
 def _use_pips_index() -> None:

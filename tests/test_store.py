@@ -185,7 +185,7 @@ def test_a_parallel_build_that_is_killed_leaves_no_process_and_loses_nothing(hom
         # The workers hold the pipe too, so this returns only when they have ended.
         process.communicate(timeout=30)
     assert home.spawn("index").status == 0
-    assert len(segments(home)) == min(2, len(os.sched_getaffinity(0)))
+    assert len(segments(home)) == min(2, os.process_cpu_count())
     assert not list(home.store.glob("*.draft*"))
     assert {session["id"] for session in home.json("last")["sessions"]} == {
         session.id for session in sessions

@@ -93,9 +93,7 @@ def _run_here(request: client.Request) -> int:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    status = run(request.arguments, Console(Settings(request.variables), request.width))
-    gc.freeze()  # Python would search them all for cycles again as it ends.
-    return status
+    return run(request.arguments, Console(Settings(request.variables), request.width))
 
 
 if __name__ == "__main__":

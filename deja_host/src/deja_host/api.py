@@ -9,7 +9,7 @@
 import threading
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Self
 
 from attrs import frozen
 from deja_hookspecs import Role
@@ -28,8 +28,6 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 __all__ = ["DejaError", "History", "Hit"]
-
-_T = TypeVar("_T")
 
 
 @frozen(kw_only=True)
@@ -99,11 +97,11 @@ class History:
             if hit.tier is not Tier.RELEVANCE
         ]
 
-    def sql(self, query: str, parameters: Mapping[str, object] | None = None) -> "pa.Table":
+    def sql(self, query: str, parameters: Mapping[str, object] | None = None) -> pa.Table:
         """One SELECT over `sessions` and `records`. `parameters` fill its `$name` placeholders."""
         from .tables import select
 
-        def read(memory: Memory) -> "pa.Table":
+        def read(memory: Memory) -> pa.Table:
             with select(memory.view(), query, parameters) as result:
                 return result.read_all()
 
@@ -120,7 +118,7 @@ class History:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _ask(self, operation: Callable[[Memory], _T]) -> _T:
+    def _ask[T](self, operation: Callable[[Memory], T]) -> T:
         with self._lock:
             if self._closed:
                 raise DejaError("this History is closed")

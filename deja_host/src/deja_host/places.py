@@ -19,11 +19,11 @@ def process_variables() -> dict[str, str]:
         return {"PWD": os.sep, **os.environ}
 
 
-def home(variables: "Mapping[str, str]") -> str:
+def home(variables: Mapping[str, str]) -> str:
     return variables.get("USERPROFILE" if os.name == "nt" else "HOME") or os.path.expanduser("~")
 
 
-def chosen(variables: "Mapping[str, str]", name: str) -> str | None:
+def chosen(variables: Mapping[str, str], name: str) -> str | None:
     """The absolute path in a variable, if it is set."""
     if not (value := variables.get(name, "").strip()):
         return None
@@ -32,15 +32,15 @@ def chosen(variables: "Mapping[str, str]", name: str) -> str | None:
     return os.path.abspath(os.path.join(variables.get("PWD", ""), value))
 
 
-def config_folder(variables: "Mapping[str, str]") -> str:
+def config_folder(variables: Mapping[str, str]) -> str:
     base = chosen(variables, "XDG_CONFIG_HOME") or os.path.join(home(variables), ".config")
     return os.path.join(base, "deja")
 
 
-def data_folder(variables: "Mapping[str, str]") -> str:
+def data_folder(variables: Mapping[str, str]) -> str:
     base = chosen(variables, "XDG_DATA_HOME") or (os.name == "nt" and chosen(variables, "APPDATA"))
     return os.path.join(base or os.path.join(home(variables), ".local", "share"), "deja")
 
 
-def store_folder(variables: "Mapping[str, str]") -> str:
+def store_folder(variables: Mapping[str, str]) -> str:
     return chosen(variables, "DEJA_INDEX_DIR") or os.path.join(data_folder(variables), "store")

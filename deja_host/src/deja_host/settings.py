@@ -36,7 +36,7 @@ class Extent:
     omitted: tuple[str, ...] = ()
     subagents: Subagents = Subagents.BRIEF
 
-    def __or__(self, other: "Extent") -> "Extent":
+    def __or__(self, other: Extent) -> Extent:
         omitted = tuple(role for role in self.omitted if role in other.omitted)
         return Extent(omitted, max(self.subagents, other.subagents))
 

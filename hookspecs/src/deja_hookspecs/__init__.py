@@ -77,6 +77,7 @@ from ._wiring import (
     Setting,
     Step,
 )
+from ._zstd import unpacked
 
 __all__ = [
     "API_VERSION",
@@ -162,6 +163,7 @@ __all__ = [
     "text_at",
     "text_blocks",
     "text_of",
+    "unpacked",
     "walk",
     "walk_entries",
     "whole_session",

@@ -1,11 +1,9 @@
 """What `parse` yields: session facts, records in one Arrow schema, and a checkpoint."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from functools import cache
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from attrs import define, field, frozen
 
@@ -13,7 +11,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 #: Anything that JSON can hold. It is stored as it is, so it must hold no transcript text.
-Cursor: TypeAlias = Mapping[str, Any]
+type Cursor = Mapping[str, Any]
 
 #: The `tool` of a summary record that marks a compaction.
 COMPACTION = "compaction"

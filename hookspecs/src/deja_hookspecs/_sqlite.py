@@ -1,7 +1,5 @@
 """Reading a harness's SQLite store without changing it or anything beside it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import cache

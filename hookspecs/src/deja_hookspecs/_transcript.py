@@ -49,7 +49,7 @@ class Transcript:
         #: The role and message of each log whose last record may get more pieces.
         self._streams: dict[SessionLog, tuple[Role, object]] = {}
 
-    def log(self, session_id: str) -> "SessionLog":
+    def log(self, session_id: str) -> SessionLog:
         """The log of one session, begun on first use."""
         if (log := self.logs.get(session_id)) is None:
             log = self.logs[session_id] = SessionLog(self, Session(_string(session_id)))
@@ -134,7 +134,7 @@ class SessionLog:
         """No further piece belongs to the message that `chunk` began."""
         self.transcript._streams.pop(self, None)
 
-    def call(self, call_id: str | None, tool: str, time: int | None = None) -> "Call":
+    def call(self, call_id: str | None, tool: str, time: int | None = None) -> Call:
         """A tool call. Say on the returned object what it did. With an id, it waits for its `result`."""
         call = Call(self, call_id, _string(tool), time)
         if call_id is not None:
@@ -144,7 +144,7 @@ class SessionLog:
             calls[key] = call
         return call
 
-    def waiting(self, call_id: str | None) -> "Call | None":
+    def waiting(self, call_id: str | None) -> Call | None:
         """The call with this id, if it has no result yet."""
         return self.transcript._calls.get((self.session.id, call_id or ""))
 
@@ -222,7 +222,7 @@ class Call:
         self.began = log.transcript._added
         self.rows: list[Row] = []
 
-    def command(self, command: str | Sequence[str]) -> "Call":
+    def command(self, command: str | Sequence[str]) -> Call:
         """It ran a shell command, given as text or as an argument list."""
         if not isinstance(command, str):
             if not isinstance(command, Sequence):
@@ -233,19 +233,19 @@ class Call:
             self._add(_COMMAND, command)
         return self
 
-    def file(self, path: str) -> "Call":
+    def file(self, path: str) -> Call:
         """It opened, made or removed a file."""
         self._touch(path)
         return self
 
-    def edit(self, path: str, old: str, new: str) -> "Call":
+    def edit(self, path: str, old: str, new: str) -> Call:
         """It replaced `old` by `new` in a file. For a file written whole, `old` is empty unless known."""
         path, old, new = self._touch(path), _string(old), _string(new)
         if old or new:
             self._add(_EDIT, old, path, new)
         return self
 
-    def patch(self, patch: str, path: str = "") -> "Call":
+    def patch(self, patch: str, path: str = "") -> Call:
         """It applied a unified diff or a ``*** Begin Patch`` text."""
         for change in changes(_string(patch), path):
             self.edit(*change)

@@ -1,7 +1,5 @@
 """Reading a database of many sessions at the cost of those that changed."""
 
-from __future__ import annotations
-
 import zlib
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping

@@ -19,7 +19,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
 import orjson
 import pluggy
@@ -29,7 +29,6 @@ from attrs import astuple
 from . import API_VERSION, ENTRY_POINT_GROUP, Environment, Hookspecs, Role, Source, Step, _samples
 from .testing import History, assert_resumes, regrow
 
-_Check = TypeVar("_Check", bound=Callable[..., None])
 _NEEDS: dict[object, str] = {}
 # A shorter text could stand in a cursor by chance.
 _TELLING_LENGTH = 8
@@ -37,8 +36,8 @@ _SHUFFLES = 8
 _WHEN = 1_500_000_000
 
 
-def _needs(hook: str) -> Callable[[_Check], _Check]:
-    def register(check: _Check) -> _Check:
+def _needs[Check: Callable[..., None]](hook: str) -> Callable[[Check], Check]:
+    def register(check: Check) -> Check:
         _NEEDS[check] = hook
         return check
 

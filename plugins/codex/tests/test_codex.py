@@ -1,10 +1,10 @@
 import itertools
 import json
+from compression import zstd
 from pathlib import Path
 
 import deja_plugin_codex as plugin
 import pytest
-import zstandard
 from deja_hookspecs import Environment, Launch, Relation, Session
 from deja_hookspecs.conformance import Conformance
 from deja_hookspecs.testing import History, assert_resumes
@@ -266,7 +266,7 @@ def test_an_archived_and_compressed_rollout_is_the_same_source(tmp_path):
     path = rollout(tmp_path, [says("user", "hi")])
     before, packed = keys(), tmp_path / ".codex/archived_sessions" / f"{path.name}.zst"
     packed.parent.mkdir()
-    packed.write_bytes(zstandard.compress(path.read_bytes()))
+    packed.write_bytes(zstd.compress(path.read_bytes()))
     path.unlink()
     assert keys() == before
     assert History(plugin, tmp_path).sessions[THREAD].texts("user") == ["hi"]

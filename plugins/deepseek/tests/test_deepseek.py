@@ -1,8 +1,8 @@
 import json
+from compression import zstd
 
 import deja_plugin_deepseek as plugin
 import pytest
-import zstandard
 from deja_hookspecs import Relation, Session
 from deja_hookspecs.conformance import Conformance
 from deja_hookspecs.testing import History, write
@@ -84,14 +84,14 @@ def test_the_conversation_and_the_work_are_read(tmp_path):
     ]
 
 
-@pytest.mark.parametrize("tail", [b"", zstandard.compress(b"lost" * 9)[:-5], bytes(40)])
+@pytest.mark.parametrize("tail", [b"", zstd.compress(b"lost" * 9)[:-5], bytes(40)])
 def test_the_newest_format_is_read_across_frames_up_to_any_damage(tmp_path, tail):
     old = write(tmp_path / FILE, header(), said("stale"))
     result = event(
         "tool/result", message={"role": "tool", "source": {"callId": "c"}, "content": text("built")}
     )
     entries = [header(), said("fresh"), use("bash", {"command": "make"}, "")[0], result]
-    frames = b"".join(zstandard.compress(json.dumps(entry).encode() + b"\n") for entry in entries)
+    frames = b"".join(zstd.compress(json.dumps(entry).encode() + b"\n") for entry in entries)
     old.with_name("session.v4.jsonl.zstd").write_bytes(frames + tail)
     records = History(plugin, tmp_path).sessions["s"].records
     assert [(r["text"], r["exit_code"]) for r in records] == [("fresh", None), ("make", 0), ("built", 0)]

@@ -1,10 +1,10 @@
 import json
 import os
 import sqlite3
+from compression import zstd
 from contextlib import closing
 
 import deja_plugin_openclaw as plugin
-import zstandard
 from deja_hookspecs import Launch, Relation, Session
 from deja_hookspecs.conformance import Conformance
 from deja_hookspecs.testing import History, write
@@ -67,7 +67,7 @@ def insert(home, table, *items):
 
 
 def packed(*entries):
-    return zstandard.compress("\n".join(map(json.dumps, entries)).encode())
+    return zstd.compress("\n".join(map(json.dumps, entries)).encode())
 
 
 def save(home, *entries, session="s", created_at=1, session_key="agent:main:main", **window):

@@ -1,10 +1,10 @@
 import json
 import sqlite3
+from compression import zstd
 from contextlib import closing
 
 import deja_plugin_zed as zed
 import pytest
-import zstandard
 from deja_hookspecs import Relation, Session
 from deja_hookspecs.conformance import Conformance
 from deja_hookspecs.testing import History
@@ -18,7 +18,7 @@ def save(home, *messages, name="t", folder=".local/share/zed", data=None, parent
     path = home / folder / "threads/threads.db"
     path.parent.mkdir(parents=True, exist_ok=True)
     text = json.dumps({"messages": messages, **document}).encode()
-    data = data or zstandard.ZstdCompressor(write_content_size=False).compress(text)
+    data = data or zstd.compress(text, options={zstd.CompressionParameter.content_size_flag: False})
     with closing(sqlite3.connect(path)) as db, db:
         db.execute("PRAGMA synchronous = OFF")
         db.execute(f"CREATE TABLE IF NOT EXISTS threads ({COLUMNS})")

@@ -32,7 +32,7 @@ class Console:
         self.style = Style(colour=width is not None and not plain, width=width)
 
     @cached_property
-    def memory(self) -> "Memory":
+    def memory(self) -> Memory:
         from deja_host.operations.memory import Memory
 
         return Memory(self.settings, progress=self._progress)

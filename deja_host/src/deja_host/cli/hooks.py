@@ -1,6 +1,5 @@
 """The five commands that agents run as hooks. They succeed whatever they are given."""
 
-
 import click
 from deja_hookspecs import Moment, as_object
 

@@ -61,7 +61,7 @@ def uninstall(console: Console, targets: tuple[str, ...], every: bool, dry_run: 
     return _show(console, outcomes, dry_run, idle="nothing to remove")
 
 
-def _show(console: Console, outcomes: Iterable["Outcome"], dry_run: bool, idle: str) -> int:
+def _show(console: Console, outcomes: Iterable[Outcome], dry_run: bool, idle: str) -> int:
     status, warned = 0, dict[str, list[str]]()
     for outcome in outcomes:
         if outcome.error:

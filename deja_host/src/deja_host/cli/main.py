@@ -135,7 +135,7 @@ def run(arguments: Sequence[str], console: Console) -> int:
         hint = "" if explained else search_hint(arguments)
         message = " ".join(error.format_message().split())
         console.say(f"{message.rstrip('.')}; {hint}" if hint else message)
-    except (click.Abort, KeyboardInterrupt):
+    except click.Abort, KeyboardInterrupt:
         console.say("interrupted")
     except DejaError as error:
         console.say(str(error))

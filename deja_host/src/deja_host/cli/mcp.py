@@ -1,6 +1,5 @@
 """`deja mcp`, and the hidden command by which it has the resident answer a call."""
 
-
 import click
 import orjson
 
@@ -34,6 +33,6 @@ def mcp_call(console: Console) -> None:
     try:
         name, arguments = orjson.loads(console.read())
         call = str(name), dict(arguments)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise DejaError("give [tool, arguments] as JSON on standard input") from None
     console.print(orjson.dumps(answer(console.memory, *call)).decode())

@@ -1,6 +1,5 @@
 """`deja search`, which is also what a line without a command means."""
 
-
 import click
 
 from deja_host.gate import Filters

@@ -127,7 +127,7 @@ def _exchange(console: Console, host: str, **wishes: bool) -> int:
     return status
 
 
-def _report(console: Console, verb: str, tally: "Tally", where: str = "") -> int:
+def _report(console: Console, verb: str, tally: Tally, where: str = "") -> int:
     from deja_host.render.sync import tally_text
 
     console.print(tally_text(verb, tally, console.style, where))

@@ -148,7 +148,7 @@ class _Search:
                     if self._entries > MAX_ENTRIES:
                         self.status.add(Code.DOC_LIMIT, f"only {MAX_ENTRIES:,} folder entries were looked at")
                         break
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             pass
         except OSError as error:
             self.status.add(Code.DOC_UNREADABLE, f"cannot list {storable(folder) or '.'}: {error.strerror}")

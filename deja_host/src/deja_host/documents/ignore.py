@@ -30,7 +30,7 @@ class Ignored:
                 return verdict
         return False
 
-    def _rules_in(self, folder: str) -> list[tuple[str, "GitIgnoreSpec"]]:
+    def _rules_in(self, folder: str) -> list[tuple[str, GitIgnoreSpec]]:
         if folder not in self._rules:
             files = [*([] if folder else self._general), self._top / folder / ".gitignore"]
             texts = (file.read_text("utf-8-sig", "surrogateescape") for file in files if file.is_file())
@@ -44,7 +44,7 @@ def _parent(path: str) -> str:
 
 
 @lru_cache(256)
-def _compiled(text: str) -> "GitIgnoreSpec":
+def _compiled(text: str) -> GitIgnoreSpec:
     from pathspec import GitIgnoreSpec
 
     patterns: list[Any] = []

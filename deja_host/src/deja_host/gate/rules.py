@@ -4,18 +4,16 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from deja_hookspecs import stamp
 
 from deja_host.errors import DejaError
 
-T = TypeVar("T")
-
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 
 
-def read_rules(path: Path, parse: Callable[[str], T]) -> T | None:
+def read_rules[T](path: Path, parse: Callable[[str], T]) -> T | None:
     """None if there is no such file. One that cannot be read is an error, since it may forbid anything."""
     try:
         rules: T = _parsed(path, stamp(path), parse)

@@ -118,7 +118,7 @@ def _version_in(checkout: Path) -> str:
     try:
         content = tomllib.loads((checkout / "deja_host" / "pyproject.toml").read_text("utf-8-sig"))
         return str(content["project"]["version"])
-    except (OSError, ValueError, KeyError):
+    except OSError, ValueError, KeyError:
         raise DejaError(f"deja came from {checkout}, which no longer holds it; {REINSTALL}") from None
 
 

@@ -55,7 +55,7 @@ Task = Read | Rewrite
 
 
 def workers_for(weight: int) -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = os.process_cpu_count() or 1
     return max(1, min(cores, MOST_WORKERS, 1 + weight // PARALLEL_BYTES))
 
 

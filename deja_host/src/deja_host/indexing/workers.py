@@ -76,7 +76,7 @@ def perform_in_parallel(
 
 
 def _drive(
-    worker: "subprocess.Popen[bytes]", waiting: list[Task], reports: "queue.SimpleQueue[tuple[Task, Report]]"
+    worker: subprocess.Popen[bytes], waiting: list[Task], reports: queue.SimpleQueue[tuple[Task, Report]]
 ) -> None:
     assert worker.stdin
     assert worker.stdout

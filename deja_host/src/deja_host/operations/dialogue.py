@@ -51,7 +51,7 @@ class Dialogue:
     compacted_at: int | None = None
     children: int = 0
 
-    def before_compaction(self) -> "Dialogue":
+    def before_compaction(self) -> Dialogue:
         """What the agent lost at the last compaction; all of it, if there was none."""
         if (end := self.compacted_at) is None:
             return self

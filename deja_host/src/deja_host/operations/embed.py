@@ -112,7 +112,7 @@ def _same(first: Source, second: Source) -> bool:
 
 def _fill(
     memory: Memory,
-    sidecar: "Sidecar",
+    sidecar: Sidecar,
     source: Source,
     progress: Progress,
     *,

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from deja_host.discover.plugins import Plugins, installed_plugins
 from deja_host.discover.sources import Lister
@@ -18,8 +18,6 @@ from deja_host.store.database import Database
 from deja_host.store.snapshot import Store
 
 EVERYTHING = Filters()
-
-T = TypeVar("T")
 
 
 class Withheld(NamedTuple):
@@ -76,7 +74,7 @@ class Memory:
         """Wait for the writer's lock."""
         return writing(self.store, progress=self.progress)
 
-    def attempt(self, work: Callable[[], T]) -> T:
+    def attempt[T](self, work: Callable[[], T]) -> T:
         """Do a whole request. If it comes upon a damaged segment, do it again without that one."""
         try:
             return work()
@@ -114,7 +112,7 @@ class Memory:
         """What passes `filters`, and is kept from this activation by the policy or an exclude pattern."""
         return self.among_withheld(filters, lambda db: Withheld(**db.rows("gate/size")[0])) or Withheld()
 
-    def among_withheld(self, filters: Filters, count: Callable[[Database], T]) -> T | None:
+    def among_withheld[T](self, filters: Filters, count: Callable[[Database], T]) -> T | None:
         """Count something while the `visible_*` tables hold only what is withheld. None if nothing is."""
         database = self.view(filters)
         if not self.gate.withheld(self.settings, self.activation, self.admission):

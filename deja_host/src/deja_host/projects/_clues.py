@@ -53,5 +53,5 @@ class Checkout(NamedTuple):
         return orjson.dumps(tuple(self)).decode()
 
     @classmethod
-    def decode(cls, text: str) -> "Checkout":
+    def decode(cls, text: str) -> Checkout:
         return cls(*orjson.loads(text))

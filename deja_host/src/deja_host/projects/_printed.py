@@ -1,7 +1,5 @@
 """What git printed in a session, for folders about which the disk can no longer tell."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Iterator

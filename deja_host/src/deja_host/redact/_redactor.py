@@ -60,7 +60,7 @@ class Redactor:
         masked = self._redact(data, self._screen(data))
         return text if masked is data else masked.decode(errors="surrogatepass")
 
-    def column(self, texts: "pa.Array[Any]") -> "pa.Array[Any]":
+    def column(self, texts: pa.Array[Any]) -> pa.Array[Any]:
         """`text` for each value of an array of strings; nulls stay null."""
         import pyarrow as pa
 

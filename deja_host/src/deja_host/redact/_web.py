@@ -28,7 +28,7 @@ def _is_authorization(value: str, before: str, after: str) -> bool:
 def _is_login(value: str, before: str, after: str) -> bool:
     try:
         login = base64.b64decode(value[:SAMPLE] + "==").decode()
-    except (binascii.Error, UnicodeError):
+    except binascii.Error, UnicodeError:
         return False
     return ":" in login and login.isprintable()
 

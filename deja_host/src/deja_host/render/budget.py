@@ -15,14 +15,14 @@ class Budget:
     size: Callable[[str], int]
 
     @classmethod
-    def of_bytes(cls, limit: int) -> "Budget":
+    def of_bytes(cls, limit: int) -> Budget:
         return cls(limit, lambda text: len(text.encode(errors="backslashreplace")))
 
     @classmethod
-    def of_characters(cls, limit: int) -> "Budget":
+    def of_characters(cls, limit: int) -> Budget:
         return cls(limit, len)
 
-    def inside(self, wrap: Callable[[str], str]) -> "Budget":
+    def inside(self, wrap: Callable[[str], str]) -> Budget:
         """The budget of a text that is to pass through `wrap`, such as a frame."""
         return Budget(self.limit, lambda text: self.size(wrap(text)))
 

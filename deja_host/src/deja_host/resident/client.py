@@ -80,7 +80,7 @@ class Request:
         )
         try:
             reply = Reply(*exchange(self.store, message, seconds))  # type: ignore[misc]
-        except (OSError, EOFError, ValueError):
+        except OSError, EOFError, ValueError:
             return None
         if reply.status == protocol.NEEDS_STDIN:
             self.read_stdin()
@@ -165,6 +165,6 @@ def stop_resident(store: str) -> bool:
         exchange(store, None, PATIENCE)
         with open(os.path.join(store, protocol.LOCK), "rb") as lock:
             fcntl.flock(lock, fcntl.LOCK_SH)
-    except (OSError, EOFError, ImportError):
+    except OSError, EOFError, ImportError:
         return False
     return True

@@ -27,7 +27,7 @@ def installation() -> str:
     return f"{sys.prefix} {sys.version} {__file__} {os.environ.get('PYTHONPATH', '')}"
 
 
-def at_socket(store: str, action: "Callable[[str], None]") -> None:
+def at_socket(store: str, action: Callable[[str], None]) -> None:
     """Bind or connect. An address is short, so a socket with a long path is reached from its folder."""
     if len(os.fsencode(address := os.path.join(store, SOCKET))) <= _LONGEST_ADDRESS:
         action(address)
@@ -41,12 +41,12 @@ def at_socket(store: str, action: "Callable[[str], None]") -> None:
         os.close(here)
 
 
-def send(connection: _socket.socket, message: "Any") -> None:
+def send(connection: _socket.socket, message: Any) -> None:
     data = marshal.dumps(message)
     connection.sendall(len(data).to_bytes(8) + data)
 
 
-def receive(connection: _socket.socket) -> "Any":
+def receive(connection: _socket.socket) -> Any:
     """Raises EOFError if the other side has gone."""
     data = bytearray()
     while len(data) < 8 or len(data) < 8 + int.from_bytes(data[:8]):

@@ -24,7 +24,7 @@ def copy(text: str, settings: Settings) -> bool:
                     timeout=3,
                     check=True,
                 )
-            except (OSError, subprocess.SubprocessError):
+            except OSError, subprocess.SubprocessError:
                 continue
             return True
     return False

@@ -5,12 +5,9 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 from deja_host.operations.memory import Memory
 from deja_host.settings import Settings
-
-T = TypeVar("T")
 
 # New turns are looked for this often, and not at every key.
 _FRESH_SECONDS = 10
@@ -29,7 +26,7 @@ class Desk:
         self._refreshed_at: float | None = None
         self._closed = False
 
-    async def ask(self, job: Callable[[Memory], T]) -> T:
+    async def ask[T](self, job: Callable[[Memory], T]) -> T:
         """When the asker is cancelled, a job that still waits is not run and a late result is dropped."""
         return await asyncio.wrap_future(self._thread.submit(self._perform, job))
 
@@ -41,7 +38,7 @@ class Desk:
             if self._refreshed_at is not None:
                 self._memory.store.database.close()
 
-    def _perform(self, job: Callable[[Memory], T]) -> T:
+    def _perform[T](self, job: Callable[[Memory], T]) -> T:
         if self._refreshed_at is None or time.monotonic() - self._refreshed_at > _FRESH_SECONDS:
             self._memory.attempt(self._memory.refresh)
             self._refreshed_at = time.monotonic()

@@ -50,7 +50,7 @@ class Endpoint:
             raise DejaError(f"{self.url} answered {status}: {self._complaint(status, content)}")
         try:
             return _vectors(content, len(texts))
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except ValueError, LookupError, TypeError, AttributeError:
             raise DejaError(f"{self.url} did not answer with one vector for each text") from None
 
     def _post(self, body: bytes, reply: Future[tuple[int, bytes]]) -> None:

@@ -60,7 +60,7 @@ class Model:
         return [float(logits[0]) for logits in self._outputs([(question, text) for text in passages])]
 
     def _outputs(self, inputs: Sequence[str | tuple[str, str]]) -> list[Any]:
-        with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+        with ThreadPoolExecutor(min(4, os.process_cpu_count() or 1)) as pool:
             return list(pool.map(self._output, inputs))
 
     def _output(self, text: str | tuple[str, str]) -> Any:

@@ -71,7 +71,7 @@ class Sidecar:
         numbers = pieces["part"].to_pylist()
         chunks = []
         for number, part in enumerate(self.parts):
-            rows = pieces["row"][bisect_left(numbers, number) : bisect_left(numbers, number + 1)]  # type: ignore[type-var]
+            rows = pieces["row"][bisect_left(numbers, number) : bisect_left(numbers, number + 1)]
             chunks += part.table["vector"].take(rows).chunks
         return pieces.append_column("vector", pa.chunked_array(chunks, self.parts[0].table["vector"].type))
 
@@ -174,6 +174,6 @@ class Sidecar:
 def _open(path: Path) -> Part | None:
     with suppress(OSError, ValueError, LookupError, TypeError), pa.memory_map(str(path)) as file:
         table = pa.ipc.open_file(file).read_all()
-        facts = orjson.loads(table.schema.metadata[b"space"])
+        facts = orjson.loads((table.schema.metadata or {})[b"space"])
         return Part(path, Space(**facts | {"source": Source(**facts["source"])}), table)
     return None

@@ -9,7 +9,7 @@ from deja_hookspecs import record_batch
 
 def joined(batches: Sequence[pa.RecordBatch]) -> pa.RecordBatch:
     """One batch that owns its memory."""
-    return pa.concat_batches(batches or [record_batch([])])  # type: ignore[attr-defined,no-any-return]
+    return pa.concat_batches(batches or [record_batch([])])
 
 
 def before(records: pa.RecordBatch, position: int) -> pa.RecordBatch:

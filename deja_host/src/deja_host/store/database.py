@@ -100,7 +100,7 @@ class Database:
         return _screened(rows, self.screen) if self.screen else rows
 
     @contextmanager
-    def holding(self, **tables: "pa.Table") -> Iterator[None]:
+    def holding(self, **tables: pa.Table) -> Iterator[None]:
         """Let SQL read Arrow tables under these names."""
         for name, table in tables.items():
             self.connection.register(name, table)
@@ -123,7 +123,7 @@ class Database:
     @contextmanager
     def on_all_cores(self) -> Iterator[None]:
         """For a scan of the whole history."""
-        self.connection.execute(f"SET threads = {min(8, os.cpu_count() or 1)}")
+        self.connection.execute(f"SET threads = {min(8, os.process_cpu_count() or 1)}")
         try:
             yield
         finally:

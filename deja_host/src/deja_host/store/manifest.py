@@ -85,7 +85,7 @@ def load_manifest(folder: Path) -> Manifest:
         if not all(_SEGMENT.fullmatch(segment["name"]) for segment in content["segments"]):
             raise ValueError
         return manifest
-    except (FileNotFoundError, NotADirectoryError, ValueError, LookupError, TypeError, BaseValidationError):
+    except FileNotFoundError, NotADirectoryError, ValueError, LookupError, TypeError, BaseValidationError:
         manifest = Manifest()
     manifest.adopt(segment_files(folder))
     return manifest

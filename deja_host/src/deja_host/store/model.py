@@ -37,7 +37,7 @@ class Span:
     session: Session
     #: None for facts about a session that another source holds.
     start: int | None
-    records: "pa.RecordBatch"
+    records: pa.RecordBatch
     #: Evidence of the repository that the session worked in.
     clues: frozenset[str] = frozenset()
 

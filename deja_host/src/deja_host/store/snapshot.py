@@ -127,7 +127,7 @@ class Store:
             self._cache[name] = [dict(zip(columns, row, strict=True)) for row in result.fetchall()]
         return self._cache[name]
 
-    def records(self, name: str, /, **values: object) -> "pa.Table":
+    def records(self, name: str, /, **values: object) -> pa.Table:
         """The result of a query that gives the columns of `record_schema`."""
         return self.database.run(name, **values).to_arrow_table().cast(record_schema())
 

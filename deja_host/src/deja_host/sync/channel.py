@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import IO, TypeVar
+from typing import IO
 
 import cattrs
 import orjson
@@ -17,8 +17,6 @@ from deja_host.settings import Settings
 
 from .batch import MAX_LINE_BYTES
 from .peers import checked_host
-
-T = TypeVar("T")
 
 # It starts each message, which sets those apart from whatever a login script prints.
 _MARK = b"deja-sync-1 "
@@ -56,7 +54,7 @@ class Channel:
         self.write(_MARK + orjson.dumps(cattrs.unstructure(message)) + b"\n")
         self._outgoing.flush()
 
-    def hear(self, kind: type[T], spool: IO[bytes] | None = None) -> T:
+    def hear[T](self, kind: type[T], spool: IO[bytes] | None = None) -> T:
         """The next message. The lines before it go to `spool`."""
         while line := self._incoming.readline(MAX_LINE_BYTES):
             if line.startswith(_MARK) or (not spool and _MARK in line):
@@ -89,7 +87,7 @@ def connected(host: str, settings: Settings) -> Iterator[Channel]:
         broken = False
         try:
             yield Channel(process.stdout, process.stdin)
-        except (Broken, BrokenPipeError):
+        except Broken, BrokenPipeError:
             broken = True
         finally:
             with suppress(BrokenPipeError):

@@ -50,7 +50,7 @@ def parse_bound(text: str, now: int, *, end: bool = False) -> int:
         if (hint := read_hint(f"in {text}", now)) and hint.rest in ("", "in"):
             return hint.end - 1 if end else hint.start
         return epoch(datetime.fromisoformat(text))
-    except (ValueError, OverflowError, OSError):
+    except ValueError, OverflowError, OSError:
         raise DejaError(f"{text!r} is no duration (30d, 12h, 90m) and no date (2026-03-09)") from None
 
 
@@ -73,7 +73,7 @@ def read_hint(text: str, now: int) -> Hint | None:
                 start, end = span({k: v.lower() for k, v in found.groupdict().items() if v}, today)
                 rest = f"{text[: found.start()]} {text[found.end() :]}".strip()
                 return Hint(epoch(start), epoch(end), found[0], rest)
-            except (ValueError, OverflowError, OSError):
+            except ValueError, OverflowError, OSError:
                 continue
     return None
 

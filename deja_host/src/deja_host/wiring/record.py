@@ -31,7 +31,7 @@ class Record:
     folders: list[str] = field(factory=list)
 
     @classmethod
-    def load(cls, path: Path) -> "Record":
+    def load(cls, path: Path) -> Record:
         try:
             return cattrs.structure(read_object(path), cls)
         except cattrs.BaseValidationError:

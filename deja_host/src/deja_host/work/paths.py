@@ -39,7 +39,7 @@ def changed_since(path: str, session: SessionInfo) -> bool:
         return os.stat(path).st_mtime * 1000 > session.updated + _SLACK
     except FileNotFoundError:
         return os.path.isdir(session.cwd)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 

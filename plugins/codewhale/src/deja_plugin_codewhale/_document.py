@@ -71,7 +71,7 @@ def _replaced(artifacts: Path, log: SessionLog) -> Iterator[list[Message]]:
     for path in sorted(artifacts.glob("context-transfer-*.json"), key=modified):
         try:
             yield list(load_json(path.read_bytes()))
-        except (OSError, TypeError, ValueError):
+        except OSError, TypeError, ValueError:
             log.transcript.skipped["malformed"] += 1
 
 

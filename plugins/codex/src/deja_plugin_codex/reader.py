@@ -38,7 +38,7 @@ _UNDO_DEPTH = 64
 
 class CodexReader(JsonlReader):
     def open(self) -> AbstractContextManager[BinaryIO]:  # type: ignore[override]
-        return stores.open_lines(self.source.path)
+        return stores.open_lines(self.source.path, self.skip)
 
     @cached_property
     def log(self) -> SessionLog:

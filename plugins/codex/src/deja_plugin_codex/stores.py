@@ -2,14 +2,14 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import BinaryIO
 
 import orjson
-from deja_hookspecs import as_object
+from deja_hookspecs import as_object, unpacked
 
 FOLDERS = ("sessions", "archived_sessions")
 
@@ -36,14 +36,11 @@ def has_rollout(home: Path | None, thread: str | None) -> bool:
 
 
 @contextmanager
-def open_lines(path: Path) -> Iterator[BinaryIO]:
+def open_lines(path: Path, skip: Callable[[str], None]) -> Iterator[BinaryIO]:
     """A rollout of any form as JSON lines."""
     with path.open("rb", buffering=1 << 20) as file:
         if path.suffix == ".zst":
-            import zstandard
-
-            with zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True) as stream:
-                yield io.BufferedReader(stream)
+            yield unpacked(file, skip)
         elif path.suffix == ".json":
             document = as_object(file.read())
             items = document.get("items")

@@ -47,7 +47,7 @@ def _names(folder: str | Path) -> list[str]:
     """A folder's entries, with each log before the document that it replaced."""
     try:
         return sorted((name for name in os.listdir(folder) if name[0] != "."), reverse=True)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return []
 
 

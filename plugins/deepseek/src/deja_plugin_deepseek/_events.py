@@ -1,6 +1,5 @@
 """The events of a session's log."""
 
-import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,10 +14,10 @@ from deja_hookspecs import (
     epoch_ms,
     optional_text,
     text_of,
+    unpacked,
 )
 
 from . import _tools
-from ._frames import Frames
 
 _BOOKKEEPING = re.compile(
     r"(?:agent|agent-preset|approval|command|compaction|feedback|goal|hook|llm|permission|plan|request|sandbox"
@@ -31,7 +30,7 @@ class EventLog(JsonlReader):
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
         with super().open() as file:
-            yield io.BufferedReader(Frames(file, self.skip)) if self.source.path.suffix == ".zstd" else file
+            yield unpacked(file, self.skip) if self.source.path.suffix == ".zstd" else file
 
     def read(self, entry: dict[str, Any]) -> None:
         kind = entry["type"]

@@ -88,7 +88,7 @@ class SessionFile(JsonlReader):
         try:
             with open_sqlite(self.source.path.with_name(DATABASE)) as database:
                 return database.execute(_sql("holds"), {"id": name}).fetchone() is not None
-        except (OSError, sqlite3.Error):
+        except OSError, sqlite3.Error:
             return False
 
 

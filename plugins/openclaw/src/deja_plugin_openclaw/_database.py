@@ -4,7 +4,7 @@ import io
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from deja_hookspecs import (
     Checkpoint,
@@ -18,6 +18,7 @@ from deja_hookspecs import (
     sql_files,
     sqlite_columns,
     text_at,
+    unpacked,
 )
 
 from ._dialect import OpenClaw
@@ -32,12 +33,6 @@ _RELATIONS = {
 }
 
 Row = dict[str, Any]
-
-
-def unpacked(file: BinaryIO) -> BinaryIO:
-    import zstandard
-
-    return io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True))
 
 
 class Database:
@@ -117,10 +112,11 @@ class Database:
 
 
 def _lines(log: SessionLog, packed: bytes | Path) -> Iterator[bytes]:
-    import zstandard
+    def skip(_: object) -> None:
+        log.transcript.skipped["unreadable archive"] += 1
 
     try:
         with packed.open("rb") if isinstance(packed, Path) else io.BytesIO(packed) as file:
-            yield from unpacked(file)
-    except (OSError, zstandard.ZstdError):
-        log.transcript.skipped["unreadable archive"] += 1
+            yield from unpacked(file, skip)
+    except OSError as error:
+        skip(error)

@@ -15,11 +15,12 @@ from deja_hookspecs import (
     open_sqlite,
     read_object,
     sqlite_source,
+    unpacked,
     walk,
 )
 from deja_plugin_pi import SessionFile
 
-from ._database import Database, unpacked
+from ._database import Database
 from ._dialect import OpenClaw
 
 _DATABASE = "openclaw-agent.sqlite"
@@ -60,4 +61,4 @@ class _File(SessionFile):
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
         with super().open() as file:
-            yield unpacked(file) if self.source.path.suffix == ".zst" else file
+            yield unpacked(file, self.skip) if self.source.path.suffix == ".zst" else file

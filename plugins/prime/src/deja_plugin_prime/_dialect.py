@@ -84,7 +84,7 @@ def _commands(code: str) -> list[str]:
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(code)
-    except (SyntaxError, MemoryError):
+    except SyntaxError, MemoryError:
         return _ESCAPE.findall(code)
     found = []
     for node in ast.walk(tree):

@@ -65,7 +65,7 @@ def task_sources(root: Path) -> Iterator[Source]:
                 break
 
 
-def parse_task(source: Source, dialect: "type[Task] | None" = None) -> Iterator[SessionBatch | Checkpoint]:
+def parse_task(source: Source, dialect: type[Task] | None = None) -> Iterator[SessionBatch | Checkpoint]:
     from .task import Task
 
     def read(log: SessionLog) -> None:

@@ -75,15 +75,12 @@ def parse(source: Source, cursor: Cursor | None) -> Iterator[SessionBatch | Chec
 
 
 def _unpacked(data: bytes) -> bytes:
-    import zstandard
+    from compression import zstd
 
-    text, stream = bytearray(), zstandard.ZstdDecompressor().stream_reader(data, read_across_frames=True)
     try:
-        while len(text) <= MAX_THREAD_BYTES and (piece := stream.read(1 << 20)):
-            text += piece
-    except zstandard.ZstdError as error:
+        return zstd.ZstdDecompressor().decompress(data, MAX_THREAD_BYTES + 1)
+    except zstd.ZstdError as error:
         raise ValueError("damaged thread") from error
-    return bytes(text)
 
 
 def _text(content: Any) -> str:

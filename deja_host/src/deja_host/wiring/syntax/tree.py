@@ -19,7 +19,7 @@ class Node:
     end: int
     #: Its members stand between brackets, with commas between them.
     bracketed: bool = False
-    children: dict[str | int, "Node"] = field(factory=dict)
+    children: dict[str | int, Node] = field(factory=dict)
 
 
 class Syntax(ABC):
