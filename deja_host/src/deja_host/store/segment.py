@@ -61,7 +61,8 @@ class SegmentWriter:
         draft.run("create")
 
     def add(self, span: Span) -> None:
-        large = span.records.nbytes > CHUNK_BYTES or span.records.num_rows >= _SPAN_IDS
+        size = span.records.nbytes
+        large = size > CHUNK_BYTES or span.records.num_rows >= _SPAN_IDS
         if large and (half := span.records.num_rows // 2):
             self.add(evolve(span, records=span.records.slice(0, half)))
             rest = span.records.slice(half)
@@ -71,7 +72,8 @@ class SegmentWriter:
         self._spans.append(row | {"clues": sorted(span.clues)} | asdict(span.session))
         self._chunk.append((self._next_id, span.records))
         self._next_id += _SPAN_IDS
-        self._chunk_bytes += span.records.nbytes
+        self._records += span.records.num_rows
+        self._chunk_bytes += size
         if self._chunk_bytes >= CHUNK_BYTES:
             self._write_chunk()
 
@@ -79,8 +81,10 @@ class SegmentWriter:
         self._sources.append(state)
 
     def finish(self) -> None:
+        if not (large := self._records > _FEW_RECORDS):
+            self._draft.connection.execute("PRAGMA disable_optimizer")  # It would take longer than it saves.
         self._write_chunk()
-        if large := self._records > _FEW_RECORDS:
+        if large:
             pa.default_memory_pool().release_unused()  # DuckDB's sorts cannot use what the chunks have freed.
         self._sieve.flush()
         # A title is found like a record, under its span's own id.
@@ -110,7 +114,6 @@ class SegmentWriter:
             self._draft.fill("chunk", {"new_records": self._postings.add(records)})
             self._sieve.add(records)
             add_work(self._draft, records)
-            self._records += records.num_rows
         self.segment = evolve(self.segment, text_bytes=self.segment.text_bytes + self._chunk_bytes)
         self._chunk_bytes = 0
 
