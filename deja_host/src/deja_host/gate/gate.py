@@ -37,7 +37,7 @@ class Gate:
         forgotten = {item.session for item, rule in rules if rule.startswith(FORGOTTEN)}
         withheld = self.withheld(settings, activation, admission)
         listed = sorted(filter(None, withheld - forgotten if inverted else withheld | forgotten))
-        values = self._values(settings, filters) | {"listed": listed, "inverted": inverted}
+        values = self._values(settings, filters, listed, inverted=inverted)
         self.store.catalog()
         self._annotate(settings, admission)
         database, omitted = self.store.database, list(settings.extent.omitted)
@@ -68,18 +68,25 @@ class Gate:
             sessions.update(item.session for item in self.refused(admission))
         return sessions
 
-    def _values(self, settings: Settings, filters: Filters) -> dict[str, Any]:
+    def _values(
+        self, settings: Settings, filters: Filters, listed: list[int], *, inverted: bool
+    ) -> dict[str, Any]:
         folder, name = filters.folder, filters.project
         if name and (typed := settings.project_folder(name)):
             folder, name = typed, None
-        return {
+        narrowing = {
             "harness": filters.harness,
             "origin": filters.origin and filters.origin.lower(),
-            "project_id": folder and self.store.catalog().at(folder).id,
             "project": name and name.lower(),
             "since": filters.since,
             "until": filters.until,
             "session": filters.session,
+        }
+        return narrowing | {
+            "listed": listed,
+            "inverted": inverted,
+            "narrowed": bool(listed) or inverted or any(value is not None for value in narrowing.values()),
+            "project_id": folder and self.store.catalog().at(folder).id,
             "apart_from": filters.apart_from,
             "subagents": int(settings.extent.subagents),
         }

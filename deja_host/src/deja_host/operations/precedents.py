@@ -11,10 +11,10 @@ from deja_host.gate import Filters
 from deja_host.notes.file import HARNESS as NOTES
 from deja_host.rank.attempts import mark_earlier_attempts
 from deja_host.rank.hits import Hit
-from deja_host.rank.lexical import CONVERSATION, rank_matched
+from deja_host.rank.lexical import CONVERSATION, leading, rank_leaders
 from deja_host.rank.matching import Level, Matcher, matching
 from deja_host.rank.query import Query, Slot
-from deja_host.store.database import Database
+from deja_host.store.database import Database, Row
 from deja_host.store.session import Message
 from deja_host.text.everyday import is_everyday
 from deja_host.text.stance import is_telling, sentences
@@ -79,8 +79,12 @@ def _precedents(matcher: Matcher, ask: Sequence[str], now: int) -> list[Preceden
     # No session can hold more than all of them do.
     if not (scale.share(scale.known) >= CLOSE_ENOUGH and scale.is_specific(scale.known)):
         return []
-    hits = rank_matched(matcher, query, level, None, _CANDIDATES, now, None).hits
-    close = [hit for hit in hits if scale.is_close(hit) and (hit.session.turns > 1 or _is_note(hit))]
+    leaders = leading(matcher, query, level, _CANDIDATES)
+    if not (near := {row["session"] for row in leaders if scale.is_close(row["passages"])}):
+        return []
+    # All are ranked: a near session that others outrank is mostly chance.
+    hits = rank_leaders(matcher, query, leaders, _CANDIDATES, now).hits
+    close = [hit for hit in hits if hit.session.session in near and (hit.session.turns > 1 or _is_note(hit))]
     if not any(scale.is_specific(scale.known.difference(hit.ignored)) for hit in close):
         return []
     mark_earlier_attempts(close)
@@ -113,10 +117,10 @@ class _Scale:
     def share(self, held: set[str]) -> float:
         return sum(self.weights[word] for word in held) / sum(self.weights.values())
 
-    def is_close(self, hit: Hit) -> bool:
-        """By the words that its best passage holds, and those that its few best hold together."""
-        together = {word for word in self.known if word in hit.words or word in hit.variants}
-        return (self.share(self.known.difference(hit.ignored)) + self.share(together)) / 2 >= CLOSE_ENOUGH
+    def is_close(self, passages: Sequence[Row]) -> bool:
+        """By the words that a session's best passage holds, and those that its few best hold together."""
+        held = [{w for n, w in enumerate(self.weights) if passage["slots"] >> n & 1} for passage in passages]
+        return (self.share(held[0]) + self.share(set().union(*held))) / 2 >= CLOSE_ENOUGH
 
     def is_specific(self, held: set[str]) -> bool:
         """One word in common is chance, and so are two that the whole project uses. It takes three clues."""

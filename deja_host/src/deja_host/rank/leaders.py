@@ -12,7 +12,7 @@ from deja_host.store.session import Message, SessionInfo, describe
 from deja_host.text.terms import terms
 
 from .hits import TITLE
-from .matching import Level, Matcher
+from .matching import Matcher
 
 # Without a given title, so much of the first prompt says what a session is about.
 _TITLE_CHARACTERS = 100
@@ -31,10 +31,6 @@ class Leader:
 
 
 def read_leaders(matcher: Matcher, rows: Sequence[Row]) -> list[Leader]:
-    for row in rows:
-        # Beside a full match, a passage with some of the words says nothing more.
-        worst = max(row["level"], Level.FORMS) if row["level"] <= Level.SPELLING else Level.SOME_WORDS
-        row["passages"] = [passage for passage in row["passages"] if passage["level"] <= worst]
     rids = [passage["rid"] for row in rows for passage in row["passages"]]
     found = matcher.database.rows("rank/passages", rids=rids, bulky=matcher.bulky)
     messages = {row.pop("rid"): Message(**row) for row in found}

@@ -36,14 +36,14 @@ def _rank_words(matcher: Matcher, text: str, limit: int, now: int) -> Ranking:
         level = matcher.words(query) if query.slots else matcher.every_session()
     else:
         hint = None
-    return rank_matched(
-        matcher, query, level, hint, limit, now, None if query.slots else next(iter(query.phrases), None)
-    )
+    pattern = None if query.slots else next(iter(query.phrases), None)
+    return rank_leaders(matcher, query, leading(matcher, query, level, limit, hint), limit, now, pattern)
 
 
 def rank_pattern(database: Database, pattern: str, roles: Sequence[str], limit: int, now: int) -> Ranking:
     with matching(database, roles, limit) as matcher:
-        return rank_matched(matcher, parse_query(""), matcher.pattern(pattern), None, limit, now, pattern)
+        query, level = parse_query(""), matcher.pattern(pattern)
+        return rank_leaders(matcher, query, leading(matcher, query, level, limit), limit, now, pattern)
 
 
 def matches_in_full(database: Database, text: str, roles: Sequence[str], *, regex: bool) -> bool:
@@ -58,17 +58,10 @@ def weigh(database: Database, query: Query) -> tuple[bool, list[Row]]:
         return matcher.words(query, respell=False) <= Level.FORMS, matcher.weights
 
 
-def rank_matched(
-    matcher: Matcher, query: Query, level: Level, hint: Hint | None, limit: int, now: int, pattern: str | None
-) -> Ranking:
-    """Score the sessions that `matcher` has just matched, at best at `level`."""
-    unsearched = []
-    if query.shortened:
-        unsearched.append(f"only the first {MAX_WORDS} words were searched for")
-    if matcher.stopped_early:
-        unsearched.append("only the newest of the many matches were read; add a word or a filter")
+def leading(matcher: Matcher, query: Query, level: Level, limit: int, hint: Hint | None = None) -> list[Row]:
+    """The rows of `leaders.sql` for what `matcher` has just matched, at best at `level`."""
     if level == Level.NOTHING:
-        return Ranking([], 0, tuple(unsearched))
+        return []
     rows = matcher.database.rows(
         "rank/leaders",
         **matcher.bm25,
@@ -79,6 +72,24 @@ def rank_matched(
         hint_end=hint and hint.end,
         leaders=limit + _MARGIN,
     )
+    for row in rows:
+        # Beside a full match, a passage with some of the words says nothing more.
+        worst = max(row["level"], Level.FORMS) if row["level"] <= Level.SPELLING else Level.SOME_WORDS
+        row["passages"] = [passage for passage in row["passages"] if passage["level"] <= worst]
+    return rows
+
+
+def rank_leaders(
+    matcher: Matcher, query: Query, rows: Sequence[Row], limit: int, now: int, pattern: str | None = None
+) -> Ranking:
+    """Read and score the rows of `leading`."""
+    unsearched = []
+    if query.shortened:
+        unsearched.append(f"only the first {MAX_WORDS} words were searched for")
+    if matcher.stopped_early:
+        unsearched.append("only the newest of the many matches were read; add a word or a filter")
+    if not rows:
+        return Ranking([], 0, tuple(unsearched))
     leaders = {leader.session.session: leader for leader in read_leaders(matcher, rows)}
     measured = measures(list(leaders.values()), matcher)
     scored = matcher.database.rows(
@@ -114,7 +125,7 @@ def _hit(leader: Leader, scored: Row, query: Query, matcher: Matcher) -> Hit:
         scored["score"],
         row["count"],
         leader.passages,
-        {name: scored[name] for name in list(scored)[4:] if abs(scored[name]) > 1e-9},
+        {name: scored[name] for name in list(scored)[2:] if abs(scored[name]) > 1e-9},
         leader.words,
         variants,
         [slot.word for number, slot in enumerate(query.slots) if not filled >> number & 1],

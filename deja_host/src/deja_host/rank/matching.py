@@ -122,11 +122,12 @@ class Matcher:
 
     def _look_up(self, wanted: list[tuple[int, str]], close: list[tuple[int, str]]) -> None:
         rows = [
-            {"slot": slot, "typed": word, "base": IRREGULAR.get(word, word), "close": is_close}
+            {"slot": slot, "typed": word, "base": IRREGULAR.get(word, word), "close": is_close, "role": role}
             for words, is_close in ((wanted, False), (close, True))
             for slot, word in words
+            for role in self.roles
         ]
-        self._match("rank/match_words", wanted[-1][0] + 1, wanted=rows, roles=self.roles)
+        self._match("rank/match_words", wanted[-1][0] + 1, wanted=rows)
 
     def _close_words(self, unknown: dict[int, str]) -> list[tuple[int, str]]:
         found = []

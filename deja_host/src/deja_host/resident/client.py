@@ -15,8 +15,12 @@ PATIENCE = 15.0
 _OFF = ("0", "false", "no", "off")
 # All that the resident inherits. Callers send their own variables with each request.
 _INHERITED = ("HOME", "PATH", "LANG", "LC_ALL", "TMPDIR", "PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH")
-# A query makes thousands of small objects and frees them. glibc keeps only seven of each size at hand.
-_ALLOCATION = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=2000:glibc.malloc.mxfast=0"}
+# A query makes thousands of small objects and frees them. glibc keeps only seven of each size at hand, and
+# DuckDB gives freed pages back within a second, for the next query to fault them in again.
+_ALLOCATION = {
+    "GLIBC_TUNABLES": "glibc.malloc.tcache_count=2000:glibc.malloc.mxfast=0",
+    "DUCKDB_JE_MALLOC_CONF": "dirty_decay_ms:30000",
+}
 
 
 class Reply:

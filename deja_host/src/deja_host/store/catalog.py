@@ -96,6 +96,8 @@ class Catalog:
         else:
             into = f"CREATE OR REPLACE TABLE {table} AS"
         self._database.run(f"store/{table}", into, **values)
+        if table == "sessions" and table not in self._tables:
+            self._database.run("store/sessions_key")
         self._tables.add(table)
 
     def _read_states(self, readings: dict[str, dict[str, Reading]]) -> dict[str, dict[str, Reading]]:

@@ -9,7 +9,8 @@ import duckdb
 
 from deja_host.errors import DejaError
 
-from .database import Database, quoted
+from .database import Database
+from .literals import quoted
 
 #: What DuckDB raises on bytes that it did not write.
 READ_ERRORS = (

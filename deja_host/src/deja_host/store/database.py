@@ -12,6 +12,7 @@ import duckdb
 
 from deja_host.text.english import IRREGULAR
 
+from .literals import quoted
 from .plans import KEPT, Plans
 from .without_pandas import hide_pandas, known_missing
 
@@ -30,11 +31,6 @@ _NAMES = frozenset(
 with suppress(ImportError):
     if importlib.util.find_spec("pandas") is None:
         hide_pandas()
-
-
-def quoted(text: str | Path) -> str:
-    """An SQL string, for the few statements that take no parameters."""
-    return "'" + str(text).replace("'", "''") + "'"
 
 
 @cache

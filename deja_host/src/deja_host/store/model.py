@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 #: The version of all that a segment derives from its records. Raise it with any change to terms, stances
 #: or derived tables: older segments are then rewritten from their records.
-DERIVATION = 7
+DERIVATION = 8
 #: Each is a view over the tables of that name in all segments.
 DERIVED_TABLES = ("summaries", "vocabulary", "postings", "sieve", "runs", "errors", "touches", "masks")
 

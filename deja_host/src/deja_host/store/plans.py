@@ -12,6 +12,8 @@ from typing import Any
 import duckdb
 import orjson
 
+from .literals import quoted
+
 #: A file that starts so is planned once for each combination of its `$switches`: booleans and small numbers.
 KEPT = "-- (kept plan)"
 
@@ -29,11 +31,10 @@ class Plans:
         #: The text of each plan that has been made, kept or not.
         self._queries: dict[str, str] = {}
         self._disabled = self._given = ""
-        (self._give,) = connection.extract_statements("SET VARIABLE given = $1")
 
     def run(self, name: str, statements: Sequence[duckdb.Statement], values: Mapping[str, Any]) -> None:
         if values and (given := orjson.dumps(values).decode()) != self._given:
-            self._connection.execute(self._give, [given])
+            self._connection.execute(f"SET VARIABLE given = {quoted(given)}")
             self._given = given
         for number, statement in enumerate(statements):
             switches = {key: int(values[key]) for key in sorted(statement.named_parameters)}

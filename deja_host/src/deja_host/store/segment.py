@@ -11,8 +11,9 @@ from attrs import asdict, evolve, fields
 from deja_hookspecs import Session
 
 from .batches import joined
-from .database import Database, quoted
+from .database import Database
 from .draft import Draft
+from .literals import quoted
 from .manifest import Segment
 from .model import DERIVATION, SourceState, Span
 from .postings import Postings

@@ -71,5 +71,5 @@ class SessionInfo:
 def describe(database: Database, sessions: Sequence[int]) -> list[SessionInfo]:
     """These sessions, in the order given. The gate must have been applied."""
     rows = database.rows("store/describe", sessions=list(sessions)) if sessions else []
-    found = {row["session"]: SessionInfo(**row) for row in rows}
+    found = {row["session"]: SessionInfo(**row) for row in rows if row.pop("shown")}
     return [found[session] for session in sessions if session in found]

@@ -15,7 +15,8 @@ from deja_host.redact import Redactor
 
 from .catalog import Catalog, Reading
 from .damage import cause, fault
-from .database import Database, Row, quoted
+from .database import Database, Row
+from .literals import quoted
 from .manifest import Manifest, Segment, load_manifest
 from .model import DERIVATION, DERIVED_TABLES
 

@@ -14,6 +14,11 @@ SELECT unnest(from_json_strict(value, shape)) FROM duckdb_variables() WHERE name
 CREATE MACRO is_speech(role) AS role IN ('user', 'assistant');
 CREATE MACRO is_bulky(role) AS role IN ('tool-output', 'edit');
 
+-- What postings are sorted and found by: `heading(stem) + role_number(role)`. A number is written and compared
+-- faster than two texts.
+CREATE MACRO heading(stem) AS md5_number_lower(stem) >> 3 << 3;
+CREATE MACRO role_number(role) AS list_position(['user', 'assistant', 'title', 'summary', 'command', 'files'], role)::UBIGINT;
+
 -- The bits of a record's stance.
 CREATE MACRO chose(stance) AS stance & 1 > 0;
 CREATE MACRO concluded(stance) AS stance & 3 > 0;

@@ -31,8 +31,9 @@ CREATE TABLE draft.records (
     digest UINTEGER
 );
 
+-- `heading` stands for a stem and a role; see the macro of that name.
 CREATE TABLE draft.postings (
-    stem VARCHAR, word VARCHAR, rid BIGINT, role VARCHAR, tf INTEGER, length INTEGER, stance UTINYINT,
+    heading UBIGINT, word VARCHAR, rid BIGINT, tf INTEGER, length INTEGER, stance UTINYINT,
     span BIGINT AS (rid & -4096)
 );
 

@@ -1,0 +1,2 @@
+-- For `describe`.
+CREATE INDEX sessions_by_key ON sessions (session);
