@@ -4,6 +4,7 @@ Loading deja takes many times as long as answering, so the command is first offe
 Until that declines, nothing is imported but a few of the quickest standard modules.
 """
 
+import atexit
 import io
 import os
 import sys
@@ -16,6 +17,9 @@ HOOK_SECONDS = 3.0
 
 
 def main() -> None:
+    status = 1
+    # This handler runs last. Python would then only free its objects, for a fifth of a cold search.
+    atexit.register(lambda: _end(status))
     arguments = [argument.encode(errors="replace").decode() for argument in sys.argv[1:]]
     _open_closed_streams()
     request = client.Request(arguments)
@@ -31,11 +35,14 @@ def main() -> None:
             sys.stderr.write(f"deja: {error}\n")
     except KeyboardInterrupt:
         status = 1
-    if "duckdb" in sys.modules:
-        sys.exit(status)
-    # The resident has answered. Nothing is left to close, and Python's own ending would add a twentieth.
-    sys.stderr.flush()
-    os._exit(status)
+
+
+def _end(status: int) -> None:
+    try:
+        sys.stderr.flush()
+        sys.stdout.flush()
+    finally:
+        os._exit(status)
 
 
 def _open_closed_streams() -> None:

@@ -9,28 +9,31 @@ leaders AS NOT MATERIALIZED (
         "is_note": "BOOLEAN", "gave_up": "BOOLEAN", "lifecycle": "VARCHAR", "reused": "INTEGER"
     }]}')
 ),
-scored AS NOT MATERIALIZED (
+read AS NOT MATERIALIZED (
     SELECT
-        session, class, updated, about, is_note, session_words, best_turn, time_hint,
+        *,
         0.4 / scale * coalesce(
             list_sum([idf(pair.holders, sessions) * saturated(pair.times, 1) FOR pair IN pairs]), 0
         ) AS word_pairs,
-        0.3 * title AS titled,
-        session_words + best_turn + word_pairs + titled AS relevance,
         -- These are shares of the relevance, so they can break a tie but not lift a poor match.
-        concluded * relevance AS settled,
-        if(gave_up OR lifecycle IN ('rejected', 'superseded', 'stale'), -0.1, 0) * relevance AS backed_out,
-        if(coalesce(lifecycle = 'accepted', is_note), 0.1, 0) * relevance AS recorded,
-        0.05 * reused / (reused + 2) * relevance AS reuse,
-        coalesce(0.04 * exp(-abs(now - updated) / 86400e3 / 30), 0) * relevance AS recent,
-        relevance + time_hint + settled + backed_out + recorded + reuse + recent AS own
+        if(gave_up OR lifecycle IN ('rejected', 'superseded', 'stale'), -0.1e0, 0) AS backed_out,
+        if(coalesce(lifecycle = 'accepted', is_note), 0.1e0, 0) AS recorded,
+        0.05 * reused / (reused + 2) AS reuse,
+        coalesce(0.04 * exp(-abs(now - updated) / 86400e3 / 30), 0) AS recent
     FROM leaders
+),
+scored AS NOT MATERIALIZED (
+    SELECT
+        *,
+        session_words + best_turn + word_pairs + 0.3 * title AS relevance,
+        relevance * (1 + concluded + backed_out + recorded + reuse + recent) + time_hint AS own
+    FROM read
 )
 SELECT
     session, score,
-    session_words AS "session words", best_turn AS "best turn", word_pairs AS "word pairs", titled AS title,
-    time_hint AS "time hint", settled AS concluded, backed_out AS "backed out", recorded + score - own AS note,
-    reuse AS reused, recent
+    session_words AS "session words", best_turn AS "best turn", word_pairs AS "word pairs", 0.3 * title AS title,
+    time_hint AS "time hint", concluded * relevance AS concluded, backed_out * relevance AS "backed out",
+    recorded * relevance + score - own AS note, reuse * relevance AS reused, recent * relevance AS recent
 FROM (
     SELECT *, own AS score FROM scored WHERE NOT $any_note
     UNION ALL
