@@ -54,6 +54,7 @@ def test_every_kind_of_change_is_seen_at_once(place, seed):
     rng, remembering = random.Random(seed), Listings()
     linked = place.append(place.outside / "linked.jsonl")
     (place.root / "link.jsonl").symlink_to(linked)
+    os.link(twin := place.append(place.outside / "twin.jsonl"), place.root / "twin.jsonl")
     (place.root / "folder").symlink_to(place.append(place.outside / "a/b/deep.jsonl").parent)
     (place.root / "loop").symlink_to(place.root)
     (place.root / "alias").symlink_to(place.root / "project1")
@@ -75,6 +76,7 @@ def test_every_kind_of_change_is_seen_at_once(place, seed):
         lambda: some().write_text(""),
         lambda: place.append(place.outside / "draft").replace(some()),
         lambda: place.append(linked),
+        lambda: place.append(twin),
         lambda: place.append(place.outside / "later.jsonl"),
         lambda: place.append(place.outside / "a/b/deep.jsonl"),
         lambda: replace_folder(place.outside / "a", "b/other.jsonl"),
@@ -94,9 +96,9 @@ def test_a_place_is_not_listed_again_for_a_new_turn(place):
     assert (place.seen_by(remembering) != before, place.listed) == (True, listed)
 
 
-def test_a_write_through_a_hard_link_is_seen_by_the_periodic_check(place):
-    os.link(place.root / "project0/0.jsonl", place.outside / "twin")
+def test_a_write_through_a_new_hard_link_is_seen_by_the_periodic_check(place):
     place.settled(remembering := Listings())
+    os.link(place.root / "project0/0.jsonl", place.outside / "twin")
     place.append(place.outside / "twin")
     remembering.restamp()
     assert place.seen_by(remembering) == place.seen_by(Lister())

@@ -62,7 +62,7 @@ class Listing:
         self.restamp(written)
 
     def restamp(self, files: Iterable[str] | None = None) -> None:
-        """The sources of these files, or all: a watch misses a write through a hard link elsewhere."""
+        """The sources of these files, or all: a watch misses a write through a hard link that is new."""
         keys = self._files if files is None else {key for file in files for key in self._owners.get(file, ())}
         stamps = ((self.sources[key], key, stamp(*self._files[key])) for key in keys)
         if changed := {key: evolve(source, stamp=now) for source, key, now in stamps if now != source.stamp}:
@@ -86,9 +86,17 @@ class Listing:
         # have changed before it was marked.
         doubtful = {key for key in listed if not known[key]}
         doubtful.update(key for path in self.polled_files for key in self._owners[path])
+        self._watch_linked(path for key in doubtful for path in files[key] if path in watched)
         wrong = {key for key in doubtful if listed[key].stamp != stamp(*files[key])}
         self._files = {key: paths for key, paths in files.items() if key not in wrong}
         self.sources, self._sound = before if listed == before else listed, settled and not wrong
+
+    def _watch_linked(self, files: Iterable[str]) -> None:
+        """A folder's watch misses a write to its file under a name in another folder."""
+        for path in files:
+            with suppress(OSError):
+                if self.watch and (status := os.stat(path)).st_nlink > 1:
+                    self.watch.add(path, status.st_dev, share=0.5)  # The rest is for folders.
 
     def _survey(self) -> set[str]:
         """Watch or mark every folder, before its sources are listed. Return the files that are watched."""

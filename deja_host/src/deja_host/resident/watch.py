@@ -32,14 +32,16 @@ class Watch:
         self._events = INotify()
         self._writes = flags.MODIFY | flags.ATTRIB
         self._mask = self._writes | flags.CREATE | flags.DELETE | flags.MOVED_FROM | flags.MOVED_TO
-        self._folders: dict[int, str] = {}
+        self._paths: dict[int, str] = {}
 
-    def add(self, folder: str, device: int) -> bool:
-        """Return whether writes to the files in this folder will be seen."""
-        if device in self._unreliable or len(self._folders) >= self._most:
+    def add(self, path: str, device: int, share: float = 1) -> bool:
+        """Return whether writes to this file, or to the files in this folder, will be seen.
+
+        It is watched only while less than `share` of the allowance is in use."""
+        if device in self._unreliable or len(self._paths) >= self._most * share:
             return False
         try:
-            self._folders[self._events.add_watch(folder, self._mask)] = folder
+            self._paths[self._events.add_watch(path, self._mask)] = path
         except OSError:  # The user's allowance of watches may be used up.
             return False
         return True
@@ -52,4 +54,4 @@ class Watch:
         events = self._events.read(timeout=0)
         if any(event.mask & ~self._writes for event in events):
             return None
-        return {os.path.join(self._folders[event.wd], event.name) for event in events}
+        return {os.path.join(self._paths[event.wd], event.name).rstrip(os.sep) for event in events}
