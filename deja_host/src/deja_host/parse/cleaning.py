@@ -1,7 +1,7 @@
 """Making spans fit to store: no secrets, no terminal codes, none of deja's own output, and a bounded size."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, cast
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -29,7 +29,7 @@ def clean(spans: Sequence[Span], redactor: Redactor, omitted: Sequence[str] = ()
     records = clean_records(
         pa.Table.from_batches([span.records for span in spans], record_schema()), redactor
     )
-    role, text = records["role"], cast("pa.StringArray", records["text"])
+    role, text = records["role"], records["text"]
     blank = pc.and_(pc.equal(text, pa.scalar("")), is_in(role, Role.USER, Role.ASSISTANT, Role.TOOL_OUTPUT))
     unwanted = pc.or_(blank, is_in(role, *omitted)).to_pylist()
     own_calls = pc.and_(is_in(role, Role.COMMAND), pc.match_substring_regex(text, _OWN_COMMAND)).to_pylist()

@@ -41,5 +41,5 @@ def _predates(records: pa.RecordBatch, born: int) -> bool:
     """Whether the records are older than the repository now in their folder, which may be another one."""
     if not born or not records.num_rows:
         return False
-    time: int | None = records.column("time")[0].value  # type: ignore[attr-defined]
+    time: int | None = records.column("time")[0].value
     return time is not None and time * 1000 < born

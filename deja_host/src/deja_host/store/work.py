@@ -35,7 +35,7 @@ def add_work(draft: Draft, records: pa.RecordBatch) -> None:
     """Add to the draft's tables, from records that have their `rid` and `span`."""
     runs, outputs = _read_calls(records)
     prompts = _numbers(records, Role.USER)
-    hinted = pc.match_substring_regex(records["text"].take(prompts), HINT)  # type: ignore[arg-type]
+    hinted = pc.match_substring_regex(records["text"].take(prompts), HINT)
     suspects = records.select(["failed", "text"]).take(
         numbers := _array(outputs + prompts.filter(hinted).to_pylist())
     )
