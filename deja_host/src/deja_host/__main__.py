@@ -5,7 +5,6 @@ Until that declines, nothing is imported but a few of the quickest standard modu
 """
 
 import atexit
-import io
 import os
 import sys
 import time
@@ -85,6 +84,7 @@ def _hook(request: client.Request) -> int:
 
 def _run_here(request: client.Request) -> int:
     import gc
+    import io
 
     # Loading makes many objects and no garbage.
     gc.set_threshold(100_000)

@@ -36,6 +36,8 @@ _EVERYDAY_WEIGHT = 0.5
 _RESTATED = 0.8
 # A rare word that is this long, or mixes letters and digits, is more likely a name than a turn of phrase.
 _NAME = re.compile(r"\w{9}|\d\D|\D\d")
+# Reading a session's passages hardly ever lifts it past one that stands twice as high by the index.
+_RIVAL = 0.5
 _CANDIDATES, _MOST_SHOWN = 3, 2
 _ASK_CHARACTERS, _MOST_WORDS = 400, 32
 _FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
@@ -80,10 +82,11 @@ def _precedents(matcher: Matcher, ask: Sequence[str], now: int) -> list[Preceden
     if not (scale.share(scale.known) >= CLOSE_ENOUGH and scale.is_specific(scale.known)):
         return []
     leaders = leading(matcher, query, level, _CANDIDATES)
-    if not (near := {row["session"] for row in leaders if scale.is_close(row["passages"])}):
+    if not (near := {row["session"]: row["standing"] for row in leaders if scale.is_close(row["passages"])}):
         return []
-    # All are ranked: a near session that others outrank is mostly chance.
-    hits = rank_leaders(matcher, query, leaders, _CANDIDATES, now).hits
+    # A near session that others outrank is mostly chance, so its rivals are ranked with it.
+    rivals = [row for row in leaders if row["standing"] >= _RIVAL * min(near.values())]
+    hits = rank_leaders(matcher, query, rivals, _CANDIDATES, now).hits
     close = [hit for hit in hits if hit.session.session in near and (hit.session.turns > 1 or _is_note(hit))]
     if not any(scale.is_specific(scale.known.difference(hit.ignored)) for hit in close):
         return []

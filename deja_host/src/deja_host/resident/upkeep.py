@@ -5,16 +5,19 @@ import os
 import subprocess
 import sys
 import time
+from importlib import import_module
 
 import duckdb
 
 from deja_host.errors import DejaError
 from deja_host.gate import Gate
+from deja_host.hooks.dialects import dialect_for
 from deja_host.indexing.refresh import Effort, needs_upkeep
 from deja_host.operations.memory import Memory
 from deja_host.operations.search import Request, find
 from deja_host.places import MANIFEST
 from deja_host.settings import Settings
+from deja_host.work.queries import define_macros
 
 from .listings import Listings
 
@@ -93,7 +96,16 @@ class Upkeep:
             first, self._warm_generation = self._warm_generation < 0, self.gate.store.generation
             memory.view().plans.renew()
             if first:
-                find(memory, Request(text="warm up"))
+                self._rehearse(memory)
+
+    def _rehearse(self, memory: Memory) -> None:
+        """Load and define what a search and a hook need. A later definition would drop the kept plans."""
+        memory.refresh(Effort.SMALL)  # A large place is watched from its second listing on.
+        define_macros(memory.view())
+        find(memory, Request(text="warm up"))
+        dialect_for(self.settings, None, {}, plain=False)
+        for module in ("deja_host.cli.search", "deja_host.cli.hooks", "deja_host.hooks.delivery", "filelock"):
+            import_module(module)
 
     def _trim(self) -> None:
         """DuckDB keeps every block that it has read, until a lower limit makes it let go."""
