@@ -5,9 +5,9 @@ corpus AS (
     FROM visible
 ),
 held AS (
-    SELECT slot, count(DISTINCT session) AS holders, map_keys(histogram(word)) AS words
+    SELECT slot, count(session) AS holders, list(word) FILTER (word IS NOT NULL) AS words
     FROM (
-        SELECT slot, session, word FROM matches
+        SELECT slot, session, word FROM matches GROUP BY GROUPING SETS ((slot, session), (slot, word))
         UNION ALL
         SELECT unnest(range(slot_count)), NULL, NULL FROM given('{"slot_count": "INTEGER"}')
     )
