@@ -111,3 +111,15 @@ def test_an_answer_given_while_polling_is_known_to_be_stale(place, monkeypatch):
     with remembering.checking_meanwhile() as was_fresh:
         seen = place.seen_by(remembering)
     assert was_fresh() == (seen != before)
+
+
+@pytest.mark.parametrize("lookups", [1, 3])
+def test_a_turn_that_follows_a_listing_at_once_is_a_sign_of_work(place, lookups):
+    remembering = Listings()
+    for _ in range(lookups):
+        place.seen_by(remembering)
+    place.append(place.root / "project0/0.jsonl")
+    assert remembering.stirring()
+    place.settled(remembering)
+    remembering.stirring()
+    assert not remembering.stirring()
