@@ -100,7 +100,7 @@ class Upkeep:
 
     def _rehearse(self, memory: Memory) -> None:
         """Load and define what a search and a hook need. A later definition would drop the kept plans."""
-        memory.refresh(Effort.SMALL)  # A large place is watched from its second listing on.
+        self._due = True  # A large place is watched from its second listing on, which takes a while.
         define_macros(memory.view())
         find(memory, Request(text="warm up"))
         dialect_for(self.settings, None, {}, plain=False)
