@@ -1,4 +1,4 @@
-"""The one decision on what a caller may see. Every query for a surface reads the `visible_*` tables."""
+"""The one decision on what a caller may see. Every query for a surface reads the `visible_*` views."""
 
 from .admission import Admission, read_admission
 from .filters import Filters

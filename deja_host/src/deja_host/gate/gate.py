@@ -1,4 +1,4 @@
-"""Turning a caller's settings and a request's filters into the `visible_*` tables."""
+"""Turning a caller's settings and a request's filters into the `visible_*` views."""
 
 from typing import Any
 

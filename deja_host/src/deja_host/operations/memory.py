@@ -91,7 +91,7 @@ class Memory:
         return damage
 
     def view(self, filters: Filters = EVERYTHING) -> Database:
-        """The up-to-date store, whose `visible_*` tables hold what this caller may see under `filters`.
+        """The up-to-date store, whose `visible_*` views hold what this caller may see under `filters`.
 
         A broken policy raises an error that says why."""
         if self.refreshed is None:
@@ -113,7 +113,7 @@ class Memory:
         return self.among_withheld(filters, lambda db: Withheld(**db.rows("gate/size")[0])) or Withheld()
 
     def among_withheld[T](self, filters: Filters, count: Callable[[Database], T]) -> T | None:
-        """Count something while the `visible_*` tables hold only what is withheld. None if nothing is."""
+        """Count something while the `visible_*` views hold only what is withheld. None if nothing is."""
         database = self.view(filters)
         if not self.gate.withheld(self.settings, self.activation, self.admission):
             return None
