@@ -5,8 +5,9 @@ It only adds or updates packages, unless .venv has another Python than `.python-
 
 import sys
 
-if sys.version_info < (3, 14):  # noqa: UP036
-    sys.exit("Setting deja up needs Python 3.14 or newer, and this is " + sys.version.split()[0])
+# Its job is to fetch the right Python, and `deja update` runs it with the one that it is to replace.
+if sys.version_info < (3, 11):  # noqa: UP036
+    sys.exit("deja needs Python 3.14, and this is " + sys.version.split()[0])
 
 import hashlib
 import os

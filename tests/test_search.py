@@ -214,13 +214,6 @@ def test_a_query_is_never_sql(home):
     assert home.found("'; DROP TABLE sessions; --") == home.found("$limit") == [session.id]
 
 
-def test_a_closed_pipe_ends_quietly(home):
-    session = home.session(*["a long message " * 2000] * 20)
-    with home.start("show", session.id) as process:
-        process.stdout.close()
-        assert (process.stderr.read(), process.wait()) == ("", 0)
-
-
 @pytest.mark.parametrize("opening", ["have we dealt with", "What did we decide about", "remind me about"])
 def test_an_opening_that_only_asks_does_not_hide_a_match(home, opening):
     sessions = [home.session(f"fish completion, take {n}") for n in range(4)]

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -55,7 +55,8 @@ class Console:
     def say(self, text: str) -> None:
         """A hint or a warning."""
         sys.stdout.flush()
-        sys.stderr.write(f"deja: {printable(text)}\n")
+        with suppress(BrokenPipeError):  # A failure stays one if nobody reads of it.
+            sys.stderr.write(f"deja: {printable(text)}\n")
 
     def welcome(self, command: str) -> None:
         """After the first build: what was found, and what to try next."""

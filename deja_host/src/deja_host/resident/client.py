@@ -36,8 +36,12 @@ class Reply:
     def play(self) -> int:
         for descriptor, data in self.output:
             stream = (sys.stdout if descriptor == 1 else sys.stderr).buffer
-            stream.write(data)
-            stream.flush()
+            try:
+                stream.write(data)
+                stream.flush()
+            except BrokenPipeError:
+                if descriptor == 1:
+                    raise
         return self.status
 
 
