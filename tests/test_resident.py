@@ -139,12 +139,12 @@ def test_it_ends_when_its_store_is_gone_and_makes_no_new_one(home):
     assert not home.store.exists()
 
 
-@pytest.mark.parametrize("resident", ["0", "1"])
+@pytest.mark.parametrize("switch", ["0", "1"])
 @pytest.mark.parametrize(("stream", "known", "status"), [("stdout", True, 0), ("stderr", False, 1)])
-def test_a_closed_pipe_does_not_change_the_exit_status(home, resident, stream, known, status):
+def test_a_closed_pipe_does_not_change_the_exit_status(home, switch, stream, known, status):
     session = home.session(*["a long message " * 2000] * 20)
     assert found(home, "message")
-    with home.start("show", session.id if known else "zzzz", DEJA_RESIDENT=resident) as process:
+    with home.start("show", session.id if known else "zzzz", DEJA_RESIDENT=switch) as process:
         getattr(process, stream).close()
         other = process.stderr if known else process.stdout
         assert (other.read(), process.wait()) == ("", status)

@@ -69,8 +69,7 @@ class Listings(Lister):
 
     def stirring(self) -> bool:
         """A cheap sign of an agent at work: a watch has news, or a recent path has changed again."""
-        # Marks that are taken only now say nothing of the time since the listing.
-        if unmarked := self._recent is None:
+        if self._recent is None:
             sources = (source for found in self._small.values() for source in found.values())
             files = [str(path) for source in sources for path in (source.path, *source.sidecars)]
             known = marks({*files, *map(os.path.dirname, files)})
@@ -78,8 +77,9 @@ class Listings(Lister):
                 known |= listing.polled_files | listing.polled_folders
             places = (str(place) for _, place in self._large)
             self._recent = marks([*places, *heapq.nlargest(_RECENT_PATHS, known, key=known.__getitem__)])
-        stirred, self._recent = self._stirred(), marks(self._recent or ())
-        return stirred or unmarked
+            return True  # Marks that are taken only now say nothing of the time since the listing.
+        stirred, self._recent = self._stirred(), marks(self._recent)
+        return stirred
 
     def _stirred(self) -> bool:
         watches = (listing.watch for listing in self._large.values() if listing.watch)

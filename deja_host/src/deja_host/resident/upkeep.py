@@ -22,7 +22,7 @@ from deja_host.work.queries import define_macros
 from .listings import Listings
 
 # Even one new turn makes a segment of 140 KB. So while an agent writes without pause, its turns are
-# stored in batches: a few updates at once, and then one in so many seconds. A search never waits for that.
+# stored in batches: a few updates at once, and then one in so many seconds. A search stores the rest itself.
 _BURST, _SECONDS_PER_UPDATE = 10, 120
 # Whatever the signs of change, every source is checked this often.
 _CHECK_SECONDS = 60
